@@ -1,1 +1,6 @@
 //! SIMD kernels.
+
+pub mod fft;
+mod random;
+
+pub use random::uniform;

@@ -1,0 +1,12 @@
+//! Whole arrays in double precision: constants, and every value under `--reference`.
+
+use super::Shape;
+
+/// `[ticks, …shape]` in C order, with real and imaginary parts side by side. A constant has one tick.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Array {
+    pub ticks: usize,
+    pub shape: Shape,
+    pub complex: bool,
+    pub scalars: Vec<f64>,
+}
