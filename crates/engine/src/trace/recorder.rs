@@ -1,0 +1,52 @@
+//! One SPE's share of a trace, in memory that is allocated before the run.
+
+use std::ops::Range;
+
+use super::{Event, Total};
+
+#[derive(Debug)]
+pub struct Recorder {
+    spe: u32,
+    capacity: usize,
+    pub(super) events: Vec<Event>,
+    pub(super) totals: Vec<Total>,
+    pub(super) full_at_ns: Option<u64>,
+    pub(super) last_end_ns: Option<u64>,
+    pub(super) gaps_ns: u64,
+}
+
+impl Recorder {
+    /// The events that a trace keeps, over all its SPEs: 40 MiB.
+    pub const EVENTS: usize = 1 << 20;
+
+    /// Keeps totals for `steps` steps, and the first `capacity` events.
+    pub fn new(spe: usize, steps: usize, capacity: usize) -> Self {
+        Self {
+            spe: spe as u32,
+            capacity,
+            events: Vec::with_capacity(capacity),
+            totals: vec![Total::default(); steps],
+            full_at_ns: None,
+            last_end_ns: None,
+            gaps_ns: 0,
+        }
+    }
+
+    /// Time that no event covers counts as scheduling overhead.
+    #[inline]
+    pub fn record(&mut self, step: usize, strip: u64, ns: Range<u64>, bytes: u64) {
+        let total = &mut self.totals[step];
+        total.count += 1;
+        total.ns += ns.end - ns.start;
+        total.bytes += bytes;
+        let last_end = self.last_end_ns.unwrap_or(ns.start);
+        self.gaps_ns += ns.start.saturating_sub(last_end);
+        self.last_end_ns = Some(last_end.max(ns.end));
+        if self.events.len() < self.capacity {
+            let step = step as u32;
+            self.events.push(Event { spe: self.spe, step, strip, start_ns: ns.start, end_ns: ns.end, bytes });
+        } else {
+            self.full_at_ns.get_or_insert(ns.start);
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! A trace as a timeline picture, whose size does not depend on the number of events.
+
+use std::io::{self, Write};
+
+use super::{Event, Kind, Trace};
+use crate::text;
+
+/// What each row of a timeline stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rows {
+    Spes,
+    Boxes,
+}
+
+/// The timeline's width, in pixels.
+const COLUMNS: usize = 1200;
+const ROW_HEIGHT: usize = 26;
+const LINE_HEIGHT: usize = 18;
+const CHARACTER_WIDTH: usize = 7;
+const LONGEST_LABEL: usize = 48;
+const MARGIN: usize = 16;
+const TOP: usize = 64;
+const LEGEND_COLUMNS: usize = 3;
+
+const FIRE_COLOURS: [&str; 6] = ["#e8832a", "#c8453c", "#8e5bb5", "#d9b226", "#d9679f", "#8c5f45"];
+
+struct Row {
+    label: String,
+    events: Vec<Event>,
+}
+
+pub(super) fn write(trace: &Trace, rows: Rows, out: &mut impl Write) -> io::Result<()> {
+    let rows = split(trace, rows);
+    let colours = colours(trace);
+    let mut shown: Vec<_> = trace.events.iter().map(|event| event.step as usize).collect();
+    shown.sort_unstable();
+    shown.dedup();
+    let span_ns = trace.events.iter().map(|event| event.end_ns).max().unwrap_or(0).max(1);
+    let longest = rows.iter().map(|row| row.label.chars().count().min(LONGEST_LABEL)).max().unwrap_or(0);
+    let left = 2 * MARGIN + CHARACTER_WIDTH * longest;
+    let bottom = TOP + rows.len() * ROW_HEIGHT;
+    let (width, height) =
+        (left + COLUMNS + 2 * MARGIN, bottom + shown.len().div_ceil(LEGEND_COLUMNS) * LINE_HEIGHT + 2 * MARGIN);
+
+    writeln!(
+        out,
+        r##"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" font-family="sans-serif" font-size="12" fill="#222">"##
+    )?;
+    writeln!(out, r#"<rect width="100%" height="100%" fill="white"/>"#)?;
+    writeln!(
+        out,
+        r#"<text x="{MARGIN}" y="24" font-size="14">Trace ({})</text>"#,
+        escaped(&trace.caption(), usize::MAX)
+    )?;
+    for ns in (0..=span_ns).step_by(tick_spacing(span_ns)) {
+        let x = left as f64 + ns as f64 / span_ns as f64 * COLUMNS as f64;
+        let label = if ns == 0 { "0".into() } else { text::seconds(ns as f64 * 1e-9) };
+        writeln!(out, r##"<path d="M{x:.1} {}V{bottom}" stroke="#ddd"/>"##, TOP - 6)?;
+        writeln!(out, r#"<text x="{x:.1}" y="{}" text-anchor="middle">{label}</text>"#, TOP - 10)?;
+    }
+    for (index, row) in rows.iter().enumerate() {
+        let y = TOP + index * ROW_HEIGHT;
+        writeln!(out, r#"<text x="{MARGIN}" y="{}">{}</text>"#, y + 16, escaped(&row.label, LONGEST_LABEL))?;
+        let mut x = left;
+        for run in columns(&row.events, span_ns).chunk_by(|a, b| a == b) {
+            if let Some(step) = run[0] {
+                let (width, height, colour) = (run.len(), ROW_HEIGHT - 4, colours[step]);
+                let title = escaped(&title(trace, step), usize::MAX);
+                writeln!(
+                    out,
+                    r#"<rect x="{x}" y="{y}" width="{width}" height="{height}" fill="{colour}"><title>{title}</title></rect>"#
+                )?;
+            }
+            x += run.len();
+        }
+    }
+    let lines = shown.len().div_ceil(LEGEND_COLUMNS);
+    for (index, &step) in shown.iter().enumerate() {
+        let (x, y) = (left + index / lines * COLUMNS / LEGEND_COLUMNS, bottom + MARGIN + index % lines * LINE_HEIGHT);
+        writeln!(out, r#"<rect x="{x}" y="{y}" width="12" height="12" fill="{}"/>"#, colours[step])?;
+        writeln!(
+            out,
+            r#"<text x="{}" y="{}">{}</text>"#,
+            x + 18,
+            y + 10,
+            escaped(&title(trace, step), LONGEST_LABEL + 10)
+        )?;
+    }
+    writeln!(out, "</svg>")
+}
+
+fn title(trace: &Trace, step: usize) -> String {
+    let step = &trace.steps[step];
+    format!("{}: {} {}", trace.stages[step.stage], step.kind.name(), step.label())
+}
+
+fn split(trace: &Trace, rows: Rows) -> Vec<Row> {
+    let key = |event: &Event| match rows {
+        Rows::Spes => (event.spe, !trace.occupies_spe(trace.step(event).kind)),
+        Rows::Boxes => (event.step, false),
+    };
+    let mut events = trace.events.clone();
+    events.sort_by_key(key);
+    let row = |events: &[Event]| {
+        let label = match (rows, key(&events[0])) {
+            (Rows::Spes, (spe, false)) => format!("SPE {spe}"),
+            (Rows::Spes, (spe, true)) => format!("SPE {spe} DMA"),
+            (Rows::Boxes, (step, _)) => title(trace, step as usize),
+        };
+        Row { label, events: events.to_vec() }
+    };
+    events.chunk_by(|a, b| key(a) == key(b)).map(row).collect()
+}
+
+/// The step under the middle of each column. Sampling keeps each step's share of a row true at any scale.
+fn columns(events: &[Event], span_ns: u64) -> Vec<Option<usize>> {
+    let column = |ns: u64| (ns as f64 / span_ns as f64 * COLUMNS as f64).round() as usize;
+    let mut columns = vec![None; COLUMNS];
+    for event in events {
+        columns[column(event.start_ns)..column(event.end_ns)].fill(Some(event.step as usize));
+    }
+    columns
+}
+
+fn colours(trace: &Trace) -> Vec<&'static str> {
+    let mut fires = 0;
+    let colour = |kind| match kind {
+        Kind::Get => "#3f7fc1",
+        Kind::Put => "#3fa37a",
+        Kind::Wait(_) => "#cfd2d6",
+        Kind::Fire => {
+            fires += 1;
+            FIRE_COLOURS[(fires - 1) % FIRE_COLOURS.len()]
+        }
+    };
+    trace.steps.iter().map(|step| step.kind).map(colour).collect()
+}
+
+/// A round number of nanoseconds that gives about ten ticks.
+fn tick_spacing(span_ns: u64) -> usize {
+    let decade = 10u64.pow((span_ns / 10).max(1).ilog10());
+    [1, 2, 5].map(|factor| factor * decade).into_iter().find(|spacing| span_ns / spacing <= 12).unwrap_or(10 * decade)
+        as usize
+}
+
+/// XML has no way to write a control character.
+fn escaped(text: &str, longest: usize) -> String {
+    let mut shown: String = text.chars().take(longest).map(|c| if c.is_control() { ' ' } else { c }).collect();
+    if text.chars().nth(longest).is_some() {
+        shown.push('…');
+    }
+    quick_xml::escape::escape(shown).into_owned()
+}
