@@ -18,7 +18,7 @@ pub struct Document {
     contents: Arc<Contents>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Contents {
     pub version: Option<Spanned<u32>>,
     pub params: Vec<Setting>,
@@ -130,6 +130,14 @@ impl Document {
         self.source.path()
     }
 
+    /// The same graph as the file at `path`. Relative input paths now start at that file's folder.
+    pub fn with_path(&self, path: impl Into<PathBuf>) -> Self {
+        let source = Arc::new(Source::new(Some(path.into()), self.text().into()));
+        let mut contents = Contents::clone(&self.contents);
+        contents.problems.iter_mut().for_each(|problem| problem.file = Some(source.clone()));
+        Self { source, contents: Arc::new(contents) }
+    }
+
     /// Mistakes of form, in the file's order: unknown fields, values of the wrong sort, malformed wires and names used
     /// twice. What could not be read is left out of the other lists.
     pub fn problems(&self) -> &[Diagnostic] {
@@ -146,6 +154,10 @@ impl Document {
 
     pub fn boxes(&self) -> &[BoxEntry] {
         &self.contents.boxes
+    }
+
+    pub fn find_box(&self, name: &str) -> Option<&BoxEntry> {
+        self.boxes().iter().find(|entry| *entry.name == name)
     }
 
     /// The wires, arrow by arrow.
@@ -179,6 +191,14 @@ impl Document {
         let node = syntax::parse(&self.source, list).ok();
         let group = node.as_ref().and_then(|node| node.group(Bracket::Square));
         group.iter().flat_map(|group| &group.items).map(|item| item.node.span).collect()
+    }
+}
+
+/// A graph with nothing in it, for [`edit`](Document::edit) to fill.
+impl Default for Document {
+    fn default() -> Self {
+        let text = format!("Graph(\n    version: {VERSION},\n    boxes: {{}},\n    wires: [],\n)\n");
+        Self::parse(text).expect("the empty graph is well formed")
     }
 }
 

@@ -45,6 +45,11 @@ pub(crate) fn contents(source: &Arc<Source>, root: &Node) -> Result<Contents, Di
     Ok(Contents { problems: reader.problems, ..contents })
 }
 
+pub(crate) fn value(source: &Arc<Source>, node: &Node) -> Result<Value, Diagnostic> {
+    let mut reader = Reader { source, problems: Vec::new() };
+    reader.value(node).ok_or_else(|| reader.problems.swap_remove(0))
+}
+
 struct Reader<'a> {
     source: &'a Arc<Source>,
     problems: Vec<Diagnostic>,

@@ -38,6 +38,8 @@ pub(crate) struct Group {
     /// The name before a round bracket.
     pub name: Option<Spanned<String>>,
     pub bracket: Bracket,
+    /// The offset just after the opening bracket.
+    pub inside: usize,
     pub items: Vec<Item>,
 }
 
@@ -122,7 +124,7 @@ impl Parser<'_> {
             items.push(Item { key, node: self.node(value, depth + 1)? });
         }
         let name = (!name.is_empty()).then(|| Spanned { value: name.to_owned(), span: self.span(name) });
-        let group = Group { name, bracket, items };
+        let group = Group { name, bracket, inside: self.span(rest).start + 1, items };
         Ok(Node { span: self.span(text), form: Form::Group(group) })
     }
 

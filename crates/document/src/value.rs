@@ -1,6 +1,9 @@
 //! The values of params and arguments.
 
 use std::fmt;
+use std::sync::Arc;
+
+use crate::{Diagnostic, Source, Span, read, syntax};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
@@ -15,6 +18,16 @@ impl Value {
     /// What follows the `=` of an expression.
     pub fn expression(&self) -> Option<&str> {
         self.as_text()?.strip_prefix('=')
+    }
+
+    /// Whether `name` is a word in an expression here, at any depth.
+    pub fn mentions(&self, name: &str) -> bool {
+        match self {
+            Self::List(items) => items.iter().any(|item| item.mentions(name)),
+            _ => self
+                .expression()
+                .is_some_and(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name)),
+        }
     }
 
     pub fn as_text(&self) -> Option<&str> {
@@ -45,9 +58,23 @@ impl fmt::Display for Value {
     }
 }
 
-/// A string literal. RON's escapes are Rust's.
+/// A string literal. RON's escapes are Rust's, but line breaks stay as they are, so that long formulas can be read.
 pub(crate) fn quoted(text: &str) -> String {
-    format!("{text:?}")
+    let escape = |line: &str| {
+        let literal = format!("{line:?}");
+        literal[1..literal.len() - 1].to_owned()
+    };
+    format!("\"{}\"", text.split('\n').map(escape).collect::<Vec<_>>().join("\n"))
+}
+
+/// Reads what [`Display`](fmt::Display) writes.
+impl std::str::FromStr for Value {
+    type Err = Diagnostic;
+
+    fn from_str(text: &str) -> Result<Self, Diagnostic> {
+        let source = Arc::new(Source::new(None, text.into()));
+        read::value(&source, &syntax::parse(&source, Span::new(0, text.len()))?)
+    }
 }
 
 impl From<f64> for Value {

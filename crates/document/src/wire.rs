@@ -28,6 +28,36 @@ impl End {
     pub fn port_name(&self) -> Option<&str> {
         self.port.as_ref().map(|port| port.as_str())
     }
+
+    pub fn pin(&self) -> Pin<'_> {
+        Pin { box_name: &self.box_name, port: self.port_name() }
+    }
+}
+
+/// An end of a wire, as edits name it. A plain name converts to its box's default port.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Pin<'a> {
+    pub box_name: &'a str,
+    pub port: Option<&'a str>,
+}
+
+impl<'a> From<&'a str> for Pin<'a> {
+    fn from(box_name: &'a str) -> Self {
+        Self { box_name, port: None }
+    }
+}
+
+impl<'a> From<(&'a str, &'a str)> for Pin<'a> {
+    fn from((box_name, port): (&'a str, &'a str)) -> Self {
+        Self { box_name, port: Some(port) }
+    }
+}
+
+impl std::fmt::Display for Pin<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(self.box_name)?;
+        self.port.iter().try_for_each(|port| write!(f, ".{port}"))
+    }
 }
 
 /// Refuses, with the reason, a name that a wire could not spell.
@@ -47,6 +77,12 @@ pub fn check_box_name(name: &str) -> Result<(), &'static str> {
 pub(crate) struct Stop {
     pub box_name: Range<usize>,
     pub port: Option<Range<usize>>,
+}
+
+impl Stop {
+    pub fn pin<'a>(&self, chain: &'a str) -> Pin<'a> {
+        Pin { box_name: &chain[self.box_name.clone()], port: self.port.clone().map(|port| &chain[port]) }
+    }
 }
 
 /// The ends of a chain. A dot starts a port unless the whole end is the name of a box.
