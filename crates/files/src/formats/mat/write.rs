@@ -1,0 +1,96 @@
+//! Writes one single-precision variable, uncompressed, in version 5.
+
+use std::io::Write;
+
+use super::v5::{COMPLEX_FLAG, MATRIX};
+use crate::StreamType;
+use crate::error::{Outcome, refuse};
+use crate::layout::{Layout, Store, dense_axes};
+use crate::output::Sink;
+
+const INT8: u32 = 1;
+const INT32: u32 = 5;
+const UINT32: u32 = 6;
+const SINGLE: u32 = 7;
+const SINGLE_CLASS: u32 = 7;
+/// MATLAB reads variables of under 2 GiB from this version.
+const MAX_SCALARS: u64 = ((1 << 31) - 256) / 4;
+const PIECE_BYTES: usize = 4 << 20;
+
+pub(crate) fn check_name(name: &str) -> Outcome {
+    let legal = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if !(legal && name.starts_with(|c: char| c.is_ascii_alphabetic()) && name.len() < 64) {
+        refuse!("{name:?} is not a MATLAB name; use a letter, then up to 62 letters, digits or underscores");
+    }
+    Ok(())
+}
+
+pub(crate) fn check_size(scalars: u64) -> Outcome {
+    if scalars > MAX_SCALARS {
+        refuse!("the stream is larger than the 2 GiB that a MAT-file's variable holds; write .npy instead");
+    }
+    Ok(())
+}
+
+/// Holds the whole stream, since time is the fastest axis in the file.
+pub(crate) struct MatSink {
+    pub name: String,
+    pub stream: StreamType,
+    pub samples: Vec<f32>,
+}
+
+impl Sink for MatSink {
+    fn push(&mut self, samples: &[f32], _: &mut dyn Write) -> Outcome {
+        check_size((self.samples.len() + samples.len()) as u64)?;
+        if self.samples.try_reserve(samples.len()).is_err() {
+            refuse!("there is no memory left to hold the stream for a MAT-file; write .npy instead");
+        }
+        self.samples.extend(samples.iter().map(|x| f32::from_bits(x.to_bits().to_le())));
+        Ok(())
+    }
+
+    fn finish(&mut self, tokens: u64, out: &mut dyn Write) -> Outcome {
+        let mut shape = [&[tokens as usize], &self.stream.shape[..]].concat();
+        shape.resize(shape.len().max(2), 1);
+        let parts = self.stream.parts();
+        let plane = 4 * (tokens * self.stream.token_scalars()) as usize / parts;
+        let flags = SINGLE_CLASS | if self.stream.complex { COMPLEX_FLAG } else { 0 };
+        let lengths: Vec<u8> = shape.iter().flat_map(|&length| (length as u32).to_le_bytes()).collect();
+        let opening = [
+            element(UINT32, &u64::from(flags).to_le_bytes()),
+            element(INT32, &lengths),
+            element(INT8, self.name.as_bytes()),
+        ]
+        .concat();
+        write!(out, "{:116}\0\0\0\0\0\0\0\0\0\x01IM", "MATLAB 5.0 MAT-file, written by gedae")?;
+        out.write_all(&tag(MATRIX, opening.len() + parts * (8 + plane.next_multiple_of(8))))?;
+        out.write_all(&opening)?;
+
+        let mut axes = dense_axes(&shape, 4 * parts, false);
+        axes.reverse();
+        let mut piece = vec![0; PIECE_BYTES.min(plane)];
+        for part in 0..parts as u64 {
+            out.write_all(&tag(SINGLE, plane))?;
+            let layout = Layout::new(4 * part, axes.clone(), 4);
+            for first in (0..plane).step_by(PIECE_BYTES) {
+                let piece = &mut piece[..PIECE_BYTES.min(plane - first)];
+                layout.gather(Store::Memory(bytemuck::cast_slice(&self.samples)), first as u64, piece, &mut [])?;
+                out.write_all(piece)?;
+            }
+            out.write_all(padding(plane))?;
+        }
+        Ok(())
+    }
+}
+
+fn tag(kind: u32, bytes: usize) -> Vec<u8> {
+    [kind.to_le_bytes(), (bytes as u32).to_le_bytes()].concat()
+}
+
+fn padding(bytes: usize) -> &'static [u8] {
+    &[0; 8][..bytes.next_multiple_of(8) - bytes]
+}
+
+fn element(kind: u32, body: &[u8]) -> Vec<u8> {
+    [&tag(kind, body.len()), body, padding(body.len())].concat()
+}

@@ -1,0 +1,28 @@
+//! The files that graphs read and write: NumPy, MATLAB, WAV, SigMF, raw samples, CSV, pictures and plots.
+//!
+//! Samples cross this API as the flat, C-order scalars of `[T, ...token]`, with complex numbers interleaved. Offsets
+//! count scalars. A range may start or stop inside a token, but never inside a complex number.
+//!
+//! [`Input`] and [`Output`] are checked descriptions, cheap to make. A run turns them into a [`Reader`] or a [`Pipe`],
+//! and a [`Writer`].
+
+mod encoding;
+mod error;
+mod formats;
+mod input;
+mod layout;
+mod os;
+mod output;
+pub mod picture;
+mod stream;
+
+pub use error::{FileError, Phase};
+pub use formats::{READ_EXTENSIONS, WRITE_EXTENSIONS};
+pub use input::{Input, Pipe, ReadOptions, Reader};
+pub use output::{Finished, ImageOptions, Output, WriteOptions, Writer, Written, same_file};
+pub use stream::{MAX_RANK, MAX_TOKEN_SCALARS, StreamType, first_non_finite};
+
+/// Whether `path` is `-`, which stands for standard input or output.
+pub fn is_standard_stream(path: &std::path::Path) -> bool {
+    path.as_os_str() == "-"
+}

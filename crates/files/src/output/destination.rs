@@ -1,0 +1,130 @@
+//! Where an output's bytes go. A regular file appears whole or not at all.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use tempfile::TempPath;
+
+use crate::error::{Outcome, refuse};
+use crate::{is_standard_stream, os};
+
+/// As many links as Linux follows.
+const MAX_LINKS: usize = 40;
+
+/// Whether two paths lead to the same regular file, by any symbolic or hard links, or would once it exists.
+///
+/// `-` and devices such as `/dev/null` are the same as nothing, not even themselves: no data is lost there.
+pub fn same_file(a: &Path, b: &Path) -> bool {
+    if is_stream(a) || is_stream(b) {
+        return false;
+    }
+    same_file::is_same_file(a, b).unwrap_or_else(|_| resolve(a) == resolve(b))
+}
+
+/// Whether `path` is standard output, a FIFO or a device, which cannot be replaced or written out of order.
+pub(super) fn is_stream(path: &Path) -> bool {
+    is_standard_output(path) || path.metadata().is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
+}
+
+fn is_standard_output(path: &Path) -> bool {
+    is_standard_stream(path) || path == Path::new("/dev/stdout")
+}
+
+/// Follows symbolic links, even to a file that is not there yet.
+fn resolve(path: &Path) -> PathBuf {
+    let mut path = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    for _ in 0..MAX_LINKS {
+        let Ok(target) = path.read_link() else { break };
+        path.pop();
+        path.push(target);
+    }
+    match (path.parent().map(Path::canonicalize), path.file_name()) {
+        (Some(Ok(folder)), Some(name)) => folder.join(name),
+        _ => path,
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Destination {
+    pub file: File,
+    /// `None` for a stream.
+    draft: Option<Draft>,
+}
+
+/// A file that will replace `target`.
+#[derive(Debug)]
+struct Draft {
+    target: PathBuf,
+    /// Removes the file when dropped. A file with no name needs no removing.
+    name: Option<TempPath>,
+}
+
+impl Destination {
+    pub fn create(path: &Path, is_text: bool) -> Outcome<Self> {
+        if is_stream(path) {
+            let file = match is_standard_output(path) {
+                true => os::unbuffered(io::stdout())?,
+                false => OpenOptions::new().write(true).open(path)?,
+            };
+            if is_standard_output(path) && file.is_terminal() && !is_text {
+                refuse!("standard output is a terminal, and this format is binary; pipe it on, or name a file");
+            }
+            return Ok(Self { file, draft: None });
+        }
+        let target = resolve(path);
+        let Some(folder) = target.parent().filter(|_| !target.is_dir() && !path.to_string_lossy().ends_with('/'))
+        else {
+            refuse!("it is a folder; name a file in it");
+        };
+        if !folder.is_dir() {
+            refuse!("the folder {} does not exist; create it first", folder.display());
+        }
+        // A rename would replace even a file that its owner has protected, so ask for the right to write it.
+        let permissions = match OpenOptions::new().write(true).open(&target) {
+            Ok(existing) => Some(existing.metadata()?.permissions()),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            Err(error) => return Err(error.into()),
+        };
+        let (file, name) = match os::create_nameless(folder) {
+            Some(file) => (file, None),
+            None => {
+                let (file, name) = temporary_names().make_in(folder, |name| File::create_new(name))?.into_parts();
+                (file, Some(name))
+            }
+        };
+        if let Some(permissions) = permissions {
+            // Some file systems, such as FAT, have none to set.
+            file.set_permissions(permissions).ok();
+        }
+        Ok(Self { file, draft: Some(Draft { target, name }) })
+    }
+
+    pub fn is_stream(&self) -> bool {
+        self.draft.is_none()
+    }
+
+    /// Does all of a commit that can fail for want of space.
+    pub fn prepare(&mut self) -> io::Result<()> {
+        if let Some(Draft { target, name: name @ None }) = &mut self.draft {
+            let folder = target.parent().unwrap_or(target);
+            *name = Some(temporary_names().make_in(folder, |name| os::give_name(&self.file, name))?.into_temp_path());
+        }
+        Ok(())
+    }
+
+    pub fn commit(mut self) -> io::Result<()> {
+        self.prepare()?;
+        if let Some(Draft { target, name: Some(name) }) = self.draft {
+            fs::rename(&name, target)?;
+            name.keep()?;
+        }
+        Ok(())
+    }
+}
+
+fn temporary_names() -> tempfile::Builder<'static, 'static> {
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(".gedae-").suffix(".part");
+    builder
+}

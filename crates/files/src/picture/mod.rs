@@ -1,0 +1,37 @@
+//! Pictures of data: levels in decibels, the range that shows them well, and colour maps.
+
+mod colours;
+mod levels;
+mod sheet;
+
+use std::io::Write;
+
+pub use colours::ColourMap;
+pub use levels::{Range, decibels};
+pub(crate) use sheet::Sheet;
+
+use crate::error::{Outcome, Problem};
+
+/// Writes one byte a pixel with a palette, or else three.
+fn write_png(out: &mut dyn Write, [width, height]: [usize; 2], palette: Option<&[u8]>, pixels: &[u8]) -> Outcome {
+    let mut encoder = png::Encoder::new(out, width as u32, height as u32);
+    encoder.set_color(if palette.is_some() { png::ColorType::Indexed } else { png::ColorType::Rgb });
+    if let Some(palette) = palette {
+        encoder.set_palette(palette);
+    }
+    // Large pictures are mostly noise, on which a thorough search gains little and takes ten times as long.
+    encoder.set_compression(if pixels.len() > 1 << 18 {
+        png::Compression::Fastest
+    } else {
+        png::Compression::Balanced
+    });
+    let write = || {
+        let mut writer = encoder.write_header()?;
+        writer.write_image_data(pixels)?;
+        writer.finish()
+    };
+    write().map_err(|error| match error {
+        png::EncodingError::IoError(error) => error.into(),
+        error => Problem(error.to_string()),
+    })
+}
