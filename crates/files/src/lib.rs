@@ -14,12 +14,14 @@ mod layout;
 mod os;
 mod output;
 pub mod picture;
+mod plot;
 mod stream;
 
 pub use error::{FileError, Phase};
-pub use formats::{READ_EXTENSIONS, WRITE_EXTENSIONS};
+pub use formats::READ_EXTENSIONS;
 pub use input::{Input, Pipe, ReadOptions, Reader};
 pub use output::{Finished, ImageOptions, Output, WriteOptions, Writer, Written, same_file};
+pub use plot::PlotOptions;
 pub use stream::{MAX_RANK, MAX_TOKEN_SCALARS, StreamType, first_non_finite};
 
 /// Whether `path` is `-`, which stands for standard input or output.

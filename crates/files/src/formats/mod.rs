@@ -1,5 +1,6 @@
 //! Each format's header, read and written, and the choice of a format.
 
+pub(crate) mod csv;
 pub(crate) mod mat;
 pub(crate) mod npy;
 pub(crate) mod raw;
@@ -14,11 +15,9 @@ use crate::error::{Outcome, refuse};
 use crate::stream::{elements, show_shape};
 use raw::SampleType;
 
-/// The extensions that name a format to read, for file pickers.
+/// The extensions that name a format, for file pickers.
 pub const READ_EXTENSIONS: &[&str] =
-    &["npy", "mat", "wav", "sigmf-meta", "sigmf-data", "csv", "tsv", "cu8", "cs8", "cs16", "cf32", "cfile"];
-/// The extensions that name a format to write.
-pub const WRITE_EXTENSIONS: &[&str] = READ_EXTENSIONS;
+    &["npy", "mat", "wav", "sigmf-meta", "sigmf-data", "csv", "tsv", "txt", "cu8", "cs8", "cs16", "cf32", "cfile"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Format {
@@ -62,7 +61,7 @@ impl Format {
             "wav16" => Self::Wav(wav::integer(2, false)),
             "wav24" => Self::Wav(wav::integer(3, false)),
             "sigmf" | "sigmf-meta" | "sigmf-data" => Self::Sigmf,
-            "csv" => Self::Csv(b','),
+            "csv" | "txt" => Self::Csv(b','),
             "tsv" => Self::Csv(b'\t'),
             _ => Self::Raw(SampleType::named(name)?),
         })

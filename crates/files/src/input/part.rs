@@ -1,12 +1,13 @@
 //! One file of an input: where its array is, and which of its axes are time.
 
 use std::fs::File;
-use std::io::BufReader;
+use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::{ReadOptions, pipe};
 use crate::error::{Outcome, refuse};
-use crate::formats::{Format, Header, mat, npy, sigmf, wav};
+use crate::formats::{Format, Header, csv, mat, npy, sigmf, wav};
 use crate::layout::{Layout, dense_axes};
 use crate::stream::{elements, show_shape};
 use crate::{StreamType, is_standard_stream};
@@ -15,8 +16,15 @@ use crate::{StreamType, is_standard_stream};
 pub(super) enum Origin {
     File,
     Sigmf(sigmf::Pair),
-    Mat { variable: Option<String>, stored_bytes: u64 },
-    Pipe { header_was_read: bool },
+    Mat {
+        variable: Option<String>,
+        stored_bytes: u64,
+    },
+    /// Parsed whole, since nothing else tells its length.
+    Csv(Arc<Vec<u8>>),
+    Pipe {
+        header_was_read: bool,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -48,7 +56,7 @@ impl Part {
         }
         let (mut header, origin) =
             if is_pipe { open_pipe(path, format, options)? } else { open_file(path, format, options)? };
-        if format == Format::Mat
+        if matches!(format, Format::Mat | Format::Csv(_))
             && options.rank.is_none()
             && let [1, length] | [length, 1] = header.shape[..]
         {
@@ -85,6 +93,7 @@ impl Part {
     pub fn resident_bytes(&self) -> u64 {
         match &self.origin {
             Origin::Mat { stored_bytes, .. } => *stored_bytes,
+            Origin::Csv(values) => values.len() as u64,
             Origin::File if self.is_resident() => self.header.data_bytes(),
             _ => 0,
         }
@@ -135,10 +144,14 @@ fn open_file(path: &Path, format: Format, options: &ReadOptions) -> Outcome<(Hea
             let mat::Variable { header, stored_bytes, .. } = mat::Variable::find(path, options.variable.as_deref())?;
             return Ok((header, Origin::Mat { variable: options.variable.clone(), stored_bytes }));
         }
-        Format::Csv(_) => refuse!("CSV is not read; save the table as .npy"),
+        Format::Csv(_) => return open_csv(File::open(path)?, options),
     };
     header.fit(File::open(path)?.metadata()?.len())?;
     Ok((header, Origin::File))
+}
+
+fn open_csv(source: impl Read, options: &ReadOptions) -> Outcome<(Header, Origin)> {
+    csv::read(source, options.variable.as_deref()).map(|(header, values)| (header, Origin::Csv(values.into())))
 }
 
 fn open_pipe(path: &Path, format: Format, options: &ReadOptions) -> Outcome<(Header, Origin)> {
@@ -146,7 +159,10 @@ fn open_pipe(path: &Path, format: Format, options: &ReadOptions) -> Outcome<(Hea
         Format::Raw(samples) => return Ok((samples.header(options)?, Origin::Pipe { header_was_read: false })),
         Format::Npy => pipe::peek(path, |mut source| npy::read_header(&mut source))?,
         Format::Wav(_) => pipe::peek(path, |mut source| wav::read_header(&mut source))?,
-        _ => refuse!("this format cannot be read from a pipe; name a file, or send npy, WAV or raw samples"),
+        Format::Csv(_) => return pipe::peek(path, |source| open_csv(source, options)),
+        Format::Mat | Format::Sigmf => {
+            refuse!("this format cannot be read from a pipe; name a file, or send npy, WAV or raw samples")
+        }
     };
     Ok((header, Origin::Pipe { header_was_read: true }))
 }

@@ -144,6 +144,7 @@ fn load(part: &Part) -> Outcome<Vec<Plane>> {
             (Bytes::Resident(bytes.into()), layout)
         }
         Origin::File => on_disk(&part.path)?,
+        Origin::Csv(values) => (Bytes::Resident(values.clone()), layout),
         Origin::Sigmf(pair) => on_disk(&pair.data)?,
         Origin::Mat { variable, .. } => return load_mat(part, variable.as_deref()),
         Origin::Pipe { .. } => refuse!("a pipe can be read only once, and in order; read from a file"),

@@ -16,10 +16,11 @@ use crate::encoding::Encoding;
 use crate::error::{Blame, Outcome, refuse};
 use crate::formats::mat::write::{self as mat, MatSink};
 use crate::formats::raw::SampleType;
-use crate::formats::{Format, extension, sigmf, wav};
+use crate::formats::{Format, csv, extension, sigmf, wav};
 use crate::picture::{ColourMap, Sheet};
+use crate::plot::Plot;
 use crate::stream::check_rate;
-use crate::{FileError, StreamType};
+use crate::{FileError, PlotOptions, StreamType};
 use destination::{Destination, is_stream};
 use samples::{Container, SampleWriter};
 use writer::Body;
@@ -59,7 +60,10 @@ enum Kind {
     Samples(Container, Encoding),
     Sigmf(SampleType),
     Mat { name: String },
+    Csv { delimiter: u8 },
+    Detections { delimiter: u8, columns: Vec<String> },
     Image(ImageOptions),
+    Plot { options: PlotOptions, is_svg: bool },
 }
 
 impl Output {
@@ -83,6 +87,27 @@ impl Output {
             }
             Ok(Kind::Image(options.clone()))
         })
+    }
+
+    /// A line plot, as PNG or SVG: scalars and a few channels against time, or vectors against their index.
+    pub fn plot(path: impl AsRef<Path>, options: &PlotOptions, stream: StreamType) -> Result<Self, FileError> {
+        Self::new(path.as_ref(), stream, |path, _| match extension(path).as_str() {
+            format @ ("png" | "svg" | "") => Ok(Kind::Plot { options: options.clone(), is_svg: format == "svg" }),
+            _ => refuse!("a plot is written as PNG or SVG; end its name in .png or .svg"),
+        })
+    }
+
+    /// A CSV list of the cells whose mask is not zero. It takes real tokens of shape `[...cells, 1 + columns]`, with
+    /// the mask first.
+    pub fn detections(path: impl AsRef<Path>, cells: &[usize], columns: &[String]) -> Result<Self, FileError> {
+        let stream = StreamType { shape: cells.into(), ..StreamType::default() };
+        let mut output = Self::new(path.as_ref(), stream, |path, _| match Format::of_path(path) {
+            Some(Format::Csv(delimiter)) => Ok(Kind::Detections { delimiter, columns: columns.into() }),
+            Some(_) => refuse!("detections are written as CSV; end the name in .csv"),
+            None => Ok(Kind::Detections { delimiter: b',', columns: columns.into() }),
+        })?;
+        output.stream.shape.push(1 + columns.len());
+        Ok(output)
     }
 
     fn new(
@@ -160,7 +185,8 @@ impl Output {
     }
 
     fn start(&self, path: &Path, expected_tokens: Option<u64>) -> Outcome<(Destination, Body)> {
-        let destination = Destination::create(path, false)?;
+        let is_text = matches!(self.kind, Kind::Csv { .. } | Kind::Detections { .. } | Kind::Plot { is_svg: true, .. });
+        let destination = Destination::create(path, is_text)?;
         let stream = &self.stream;
         let samples = |container, encoding| {
             SampleWriter::start(container, encoding, stream, expected_tokens, &destination).map(Body::Samples)
@@ -173,7 +199,12 @@ impl Output {
                 mat::check_size(expected_tokens.unwrap_or(0).saturating_mul(stream.token_scalars()))?;
                 ordered(Box::new(MatSink { name: name.clone(), stream: stream.clone(), samples: Vec::new() }))
             }
+            Kind::Csv { delimiter } => ordered(Box::new(csv::Table::new(*delimiter, stream.token_scalars()))),
+            Kind::Detections { delimiter, columns } => {
+                ordered(Box::new(csv::Detections::new(*delimiter, &stream.shape[..stream.shape.len() - 1], columns)?))
+            }
             Kind::Image(options) => ordered(Box::new(Sheet::new(stream, options))),
+            Kind::Plot { options, is_svg } => ordered(Box::new(Plot::new(stream, options, *is_svg))),
         };
         Ok((destination, body))
     }
@@ -218,7 +249,7 @@ fn sample_format(path: &Path, options: &WriteOptions, stream: &StreamType) -> Ou
             mat::check_name(name)?;
             Kind::Mat { name: name.into() }
         }
-        (Format::Csv(_), _) => refuse!("CSV is not written; write .npy"),
+        (Format::Csv(delimiter), _) => Kind::Csv { delimiter },
     };
     if matches!(kind, Kind::Sigmf(_) | Kind::Samples(Container::Wav(_), _)) && stream.shape.len() > 1 {
         refuse!(

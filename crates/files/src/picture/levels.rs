@@ -31,6 +31,13 @@ pub fn decibels(samples: &[f32], complex: bool, levels: &mut [f32]) {
     }
 }
 
+pub(crate) fn magnitudes(complex_samples: &[f32], magnitudes: &mut [f32]) {
+    for (magnitude, parts) in magnitudes.iter_mut().zip(complex_samples.as_chunks().0) {
+        let [re, im] = parts.map(f64::from);
+        *magnitude = (re * re + im * im).sqrt() as f32;
+    }
+}
+
 /// The exponent, plus a cubic in the mantissa. Unlike the library's, it vectorises.
 fn log10(x: f32) -> f32 {
     let bits = if x.is_nan() { 0 } else { x.to_bits() };

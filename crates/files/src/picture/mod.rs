@@ -7,13 +7,25 @@ mod sheet;
 use std::io::Write;
 
 pub use colours::ColourMap;
+pub(crate) use levels::magnitudes;
 pub use levels::{Range, decibels};
 pub(crate) use sheet::Sheet;
 
 use crate::error::{Outcome, Problem};
 
+/// Groups `values`, the first of which has index `first`, by their index divided by `size`.
+pub(crate) fn pools(values: &[f32], first: usize, size: usize) -> impl Iterator<Item = (usize, &[f32])> {
+    let (head, rest) = values.split_at((size - first % size).min(values.len()));
+    (first / size..).zip([head].into_iter().chain(rest.chunks(size)))
+}
+
 /// Writes one byte a pixel with a palette, or else three.
-fn write_png(out: &mut dyn Write, [width, height]: [usize; 2], palette: Option<&[u8]>, pixels: &[u8]) -> Outcome {
+pub(crate) fn write_png(
+    out: &mut dyn Write,
+    [width, height]: [usize; 2],
+    palette: Option<&[u8]>,
+    pixels: &[u8],
+) -> Outcome {
     let mut encoder = png::Encoder::new(out, width as u32, height as u32);
     encoder.set_color(if palette.is_some() { png::ColorType::Indexed } else { png::ColorType::Rgb });
     if let Some(palette) = palette {

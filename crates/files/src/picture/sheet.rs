@@ -5,7 +5,7 @@
 
 use std::io::Write;
 
-use super::{ColourMap, Range, decibels, write_png};
+use super::{ColourMap, Range, decibels, magnitudes, pools, write_png};
 use crate::error::Outcome;
 use crate::output::Sink;
 use crate::stream::elements;
@@ -132,9 +132,7 @@ impl Sheet {
         match (self.options.linear, self.complex) {
             (false, complex) => decibels(samples, complex, levels),
             (true, false) => levels.copy_from_slice(samples),
-            (true, true) => {
-                levels.iter_mut().zip(samples.as_chunks().0).for_each(|(level, [re, im])| *level = re.hypot(*im))
-            }
+            (true, true) => magnitudes(samples, levels),
         }
     }
 
@@ -185,13 +183,12 @@ impl Sink for Sheet {
             let levels = &mut levels[..BLOCK.min(width - column).min(samples.len() / parts)];
             let (now, later) = samples.split_at(levels.len() * parts);
             self.measure(now, levels);
-            let pixels = &mut self.pixel_row(row)[column / pooled..];
+            let pixels = self.pixel_row(row);
             if pooled == 1 {
-                keep_brightest(pixels, levels);
+                keep_brightest(&mut pixels[column..], levels);
             } else {
-                let (head, rest) = levels.split_at((pooled - column % pooled).min(levels.len()));
-                for (pixel, pool) in pixels.iter_mut().zip([head].into_iter().chain(rest.chunks(pooled))) {
-                    *pixel = pool.iter().copied().fold(*pixel, f32::max);
+                for (i, pool) in pools(levels, column, pooled) {
+                    pixels[i] = pool.iter().copied().fold(pixels[i], f32::max);
                 }
             }
             (self.position, samples) = (self.position + levels.len() as u64, later);

@@ -1,0 +1,73 @@
+//! The number in one cell.
+
+/// How a cell wrote its fraction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Mark {
+    None,
+    Point,
+    Comma,
+    /// As in 1,234, which may as well be a thousand and more.
+    DoubtfulComma,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Cell {
+    pub real: f64,
+    pub imaginary: Option<f64>,
+    pub mark: Mark,
+}
+
+impl Cell {
+    pub fn parse(text: &str) -> Option<Self> {
+        if let Ok(real) = text.parse() {
+            return Some(Self {
+                real,
+                imaginary: None,
+                mark: if text.contains('.') { Mark::Point } else { Mark::None },
+            });
+        }
+        let mark = match text.split_once(',') {
+            None if text.contains('.') => Mark::Point,
+            None => Mark::None,
+            Some((whole, fraction)) => {
+                let whole = whole.trim_start_matches(['-', '+', '−']);
+                let is_grouped = fraction.len() == 3 && (1..=3).contains(&whole.len()) && !whole.starts_with('0');
+                if is_grouped { Mark::DoubtfulComma } else { Mark::Comma }
+            }
+        };
+        let plain = text.replace(',', ".").replace('−', "-");
+        let (real, imaginary) = match plain.parse() {
+            Ok(real) => (real, None),
+            Err(_) => complex(&plain).map(|[real, imaginary]| (real, Some(imaginary)))?,
+        };
+        Some(Self { real, imaginary, mark })
+    }
+}
+
+/// `1+2j`, `(1+2j)` or `1 + 2i`, as Python and MATLAB write them.
+fn complex(text: &str) -> Option<[f64; 2]> {
+    let text = text.strip_prefix('(').and_then(|text| text.strip_suffix(')')).unwrap_or(text);
+    let text = text.strip_suffix(['j', 'i'])?.replace("+-", "-");
+    let sign = text.rmatch_indices(['+', '-']).find(|&(at, _)| at > 0 && !text[..at].ends_with(['e', 'E']));
+    match sign {
+        Some((at, sign)) => {
+            let magnitude: f64 = text[at + 1..].trim().parse().ok()?;
+            Some([text[..at].trim().parse().ok()?, if sign == "-" { -magnitude } else { magnitude }])
+        }
+        None => Some([0.0, text.parse().ok()?]),
+    }
+}
+
+/// Whether a cell stands where a value should: a number, a mistyped one, or a mark for a missing one.
+pub(super) fn is_meant_as_value(text: &str) -> bool {
+    let is_mistyped = text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c))
+        && 2 * text.bytes().filter(u8::is_ascii_digit).count() > text.len();
+    is_mistyped || is_missing(text) || Cell::parse(text).is_some()
+}
+
+/// What R, databases and spreadsheets write in place of a value.
+pub(super) fn is_missing(text: &str) -> bool {
+    const MARKS: [&str; 12] =
+        ["-", "?", "NA", "N/A", "NULL", "None", "#N/A", "#DIV/0!", "#NUM!", "#VALUE!", "#REF!", "#NAME?"];
+    MARKS.iter().any(|mark| text.eq_ignore_ascii_case(mark))
+}
