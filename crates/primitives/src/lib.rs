@@ -1,3 +1,22 @@
 //! The ops that the engine runs, and the boxes that lower to them.
+//!
+//! A [`Registry`] holds [`BoxKind`]s. [`Builder::add_box`] checks one box against its kind and lowers it to nodes of an
+//! [`ir::Program`].
 
+mod boxes;
+mod builder;
+mod declare;
+mod error;
+mod expression;
 pub mod ir;
+pub mod reference;
+mod value;
+mod wire;
+
+pub use builder::{Builder, Instance, Operand, Sink, Source};
+pub use declare::{Argument, ArgumentType, BoxKind, Call, Family, FromValue, Omitted, OtherPorts, Port, Registry};
+pub use error::{BoxError, Place, closest};
+pub use expression::{BUILTINS, Builtin, Expression, INDEX_NAMES, is_reserved};
+pub use num_complex::Complex64;
+pub use value::{Params, Value};
+pub use wire::{MAX_ELEMENTS, MAX_RANK, Wire, token_shape};

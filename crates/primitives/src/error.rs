@@ -1,0 +1,90 @@
+//! Why a box or an expression was refused, and where.
+
+use std::fmt;
+use std::ops::Range;
+
+/// The part of a box that an error is about.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Place {
+    #[default]
+    Box,
+    /// An argument's value.
+    Argument(String),
+    /// The name of an argument that the box does not have.
+    ArgumentName(String),
+    Port(String),
+}
+
+/// A refusal, in the user's terms. The engine adds the box's name and its position in the file.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct BoxError {
+    pub message: String,
+    pub fix: Option<String>,
+    pub place: Place,
+    /// Which element, where the value is a list.
+    pub element: Option<usize>,
+    /// Bytes of the expression's text, whose `=` is byte 0.
+    pub span: Option<Range<usize>>,
+}
+
+impl BoxError {
+    pub fn new(message: impl fmt::Display) -> Self {
+        Self { message: message.to_string(), ..Self::default() }
+    }
+
+    #[must_use]
+    pub fn at_argument(self, name: &str) -> Self {
+        Self { place: Place::Argument(name.into()), ..self }
+    }
+
+    #[must_use]
+    pub fn at_port(self, name: &str) -> Self {
+        Self { place: Place::Port(name.into()), ..self }
+    }
+
+    #[must_use]
+    pub fn at_span(self, span: Range<usize>) -> Self {
+        Self { span: Some(span), ..self }
+    }
+
+    #[must_use]
+    pub fn fix(self, fix: impl fmt::Display) -> Self {
+        Self { fix: Some(fix.to_string()), ..self }
+    }
+
+    /// Offers the candidate that `name` is a likely misspelling of, in place of any earlier fix.
+    #[must_use]
+    pub fn suggest<'a>(self, name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
+        match closest(name, candidates) {
+            Some(candidate) => self.fix(format!("did you mean `{candidate}`?")),
+            None => self,
+        }
+    }
+}
+
+impl fmt::Display for BoxError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.message)?;
+        self.fix.iter().try_for_each(|fix| write!(formatter, "; {fix}"))
+    }
+}
+
+impl std::error::Error for BoxError {}
+
+/// The candidate that `name` is most likely a misspelling of, if any is near enough.
+pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let name = name.to_lowercase();
+    let slips = (name.chars().count() / 3).clamp(usize::from(name.len() > 1), 4);
+    candidates
+        .into_iter()
+        .filter(|candidate| candidate.len().abs_diff(name.len()) <= 4 * slips)
+        .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate))
+        .filter(|&(distance, _)| distance <= slips)
+        .min()
+        .map(|(_, candidate)| candidate)
+}
+
+/// `` `a`, `b` `` for a message.
+pub(crate) fn quoted<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    names.into_iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
+}

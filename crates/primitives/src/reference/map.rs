@@ -1,0 +1,57 @@
+//! The elementwise functions.
+
+use num_complex::Complex64;
+
+use crate::ir::Function;
+
+/// One element of a `Map`. Unless `all_complex`, a product scales each part, so that an infinity makes no NaN.
+#[inline]
+pub(crate) fn apply(function: Function, operands: &[Complex64], all_complex: bool) -> Complex64 {
+    let operand = |index: usize| operands.get(index).copied().unwrap_or_default();
+    let (x, y) = (operand(0), operand(1));
+    let (a, b) = (x.re, y.re);
+    let real = match function {
+        Function::Identity => return x,
+        Function::Add => return x + y,
+        Function::Subtract => return x - y,
+        Function::Multiply if all_complex => return x * y,
+        Function::Multiply => return if y.im == 0.0 { x * b } else { y * a },
+        Function::Negate => return -x,
+        Function::Select => return if a != 0.0 { y } else { operand(2) },
+        Function::Complex => return Complex64::new(a, b),
+        Function::Cis => return Complex64::cis(a),
+        Function::Literal(number) => number,
+        Function::Real => a,
+        Function::Imag => x.im,
+        Function::Power => x.norm_sqr(),
+        Function::Sin => a.sin(),
+        Function::Cos => a.cos(),
+        Function::Uniform { key } => gedae_kernels::uniform(key, a as u64).into(),
+        Function::Divide => a / b,
+        Function::Modulo => match a % b {
+            rest if rest != 0.0 && (rest < 0.0) != (b < 0.0) => rest + b,
+            rest => rest,
+        },
+        Function::Pow => a.powf(b),
+        Function::Min | Function::Max if a.is_nan() || b.is_nan() => f64::NAN,
+        Function::Min => a.min(b),
+        Function::Max => a.max(b),
+        Function::Atan2 => a.atan2(b),
+        Function::Hypot => a.hypot(b),
+        Function::Less => f64::from(a < b),
+        Function::LessOrEqual => f64::from(a <= b),
+        Function::Equal => f64::from(a == b),
+        Function::Abs => a.abs(),
+        Function::Sqrt => a.sqrt(),
+        Function::Exp => a.exp(),
+        Function::Log => a.ln(),
+        Function::Log2 => a.log2(),
+        Function::Log10 => a.log10(),
+        Function::Tan => a.tan(),
+        Function::Asin => a.asin(),
+        Function::Acos => a.acos(),
+        Function::Floor => a.floor(),
+        Function::Round => a.round_ties_even(),
+    };
+    real.into()
+}
