@@ -20,7 +20,9 @@ mod stream;
 pub use error::{FileError, Phase};
 pub use formats::READ_EXTENSIONS;
 pub use input::{Input, Pipe, ReadOptions, Reader};
-pub use output::{Finished, ImageOptions, Output, WriteOptions, Writer, Written, same_file};
+pub use output::{
+    FileIdentity, Finished, ImageOptions, Output, WriteOptions, Writer, Written, file_identity, same_file, write_whole,
+};
 pub use plot::PlotOptions;
 pub use stream::{MAX_RANK, MAX_TOKEN_SCALARS, StreamType, first_non_finite};
 

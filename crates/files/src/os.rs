@@ -5,8 +5,13 @@ pub(crate) use kernel::*;
 
 #[cfg(unix)]
 mod family {
-    use std::os::unix::fs::FileExt;
-    use std::{fs::File, io, os::fd::AsFd};
+    use std::os::unix::fs::{FileExt, MetadataExt};
+    use std::{fs::File, io, os::fd::AsFd, path::Path};
+
+    /// The device and the inode of a file that exists.
+    pub fn node(path: &Path) -> Option<[u64; 2]> {
+        path.metadata().ok().map(|metadata| [metadata.dev(), metadata.ino()])
+    }
 
     pub fn read_at(file: &File, out: &mut [u8], offset: u64) -> io::Result<()> {
         file.read_exact_at(out, offset)
@@ -25,7 +30,12 @@ mod family {
 #[cfg(windows)]
 mod family {
     use std::os::windows::{fs::FileExt, io::AsHandle};
-    use std::{fs::File, io};
+    use std::{fs::File, io, path::Path};
+
+    /// The standard library gives no file index here, so files are told apart by their resolved paths.
+    pub fn node(_: &Path) -> Option<[u64; 2]> {
+        None
+    }
 
     pub fn read_at(file: &File, out: &mut [u8], offset: u64) -> io::Result<()> {
         repeat(out.len(), io::ErrorKind::UnexpectedEof, |done| file.seek_read(&mut out[done..], offset + done as u64))

@@ -1,25 +1,50 @@
 //! Where an output's bytes go. A regular file appears whole or not at all.
 
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, IsTerminal};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
-use crate::error::{Outcome, refuse};
-use crate::{is_standard_stream, os};
+use crate::error::{Blame, Outcome, refuse};
+use crate::{FileError, is_standard_stream, os};
 
 /// As many links as Linux follows.
 const MAX_LINKS: usize = 40;
 
-/// Whether two paths lead to the same regular file, by any symbolic or hard links, or would once it exists.
-///
-/// `-` and devices such as `/dev/null` are the same as nothing, not even themselves: no data is lost there.
+/// Equal for two paths exactly when they lead to the same regular file, by any symbolic or hard links, or would once
+/// it exists.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct FileIdentity(Identity);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Identity {
+    Node([u64; 2]),
+    Name(PathBuf),
+}
+
+/// `None` for `-` and for devices such as `/dev/null`, where no file can be lost.
+pub fn file_identity(path: &Path) -> Option<FileIdentity> {
+    let identify = || os::node(path).map_or_else(|| Identity::Name(resolve(path)), Identity::Node);
+    (!is_stream(path)).then(identify).map(FileIdentity)
+}
+
+/// Whether two paths have the same [`FileIdentity`].
 pub fn same_file(a: &Path, b: &Path) -> bool {
-    if is_stream(a) || is_stream(b) {
-        return false;
-    }
-    same_file::is_same_file(a, b).unwrap_or_else(|_| resolve(a) == resolve(b))
+    file_identity(a).is_some_and(|a| Some(a) == file_identity(b))
+}
+
+/// Writes a file that appears whole or not at all. `-` is standard output.
+pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), FileError> {
+    let attempt = || {
+        let destination = Destination::create(path, true)?;
+        let mut out = BufWriter::new(&destination.file);
+        write(&mut out)?;
+        out.flush()?;
+        drop(out);
+        Ok(destination.commit()?)
+    };
+    attempt().in_run(path)
 }
 
 /// Whether `path` is standard output, a FIFO or a device, which cannot be replaced or written out of order.
