@@ -10,26 +10,28 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use gedae_files::{Input, Output};
+
 use crate::ir::{Array, BoxId, LazyArray, LengthId, Node, NodeId, Op, Precision, Program, Shape, SourceId};
 use crate::{BoxError, BoxKind, Call, Params, Value, Wire, token_shape};
 pub use map::Operand;
 
 /// A stream that enters the graph. Its place in [`Builder::sources`] is its [`SourceId`].
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Source {
     pub node: NodeId,
     pub origin: BoxId,
     /// `None` for a stream that the caller supplies from memory.
-    pub file: Option<()>,
+    pub file: Option<Input>,
 }
 
 /// A stream or constant that leaves the graph.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Sink {
     pub wire: Wire,
     pub origin: BoxId,
     /// `None` for one that the caller collects in memory.
-    pub file: Option<()>,
+    pub file: Option<Output>,
 }
 
 /// One box of a graph.
@@ -125,7 +127,7 @@ impl Builder {
 
     pub(crate) fn source(
         &mut self,
-        file: Option<()>,
+        file: Option<Input>,
         extents: &[usize],
         complex: bool,
         rate: Option<f64>,
