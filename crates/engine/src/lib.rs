@@ -2,5 +2,12 @@
 //!
 //! The engine knows ops, never boxes by name, and it has no terminal and no window.
 
+mod diagnostics;
+pub mod elaborate;
+mod graph;
 pub mod text;
 pub mod trace;
+
+pub use diagnostics::Diagnostics;
+pub use elaborate::{Elaboration, elaborate};
+pub use graph::{BoxInfo, Graph, Location, MAX_SPES, Partition, Settings, SpeSet, Tables};

@@ -24,8 +24,6 @@ pub struct Trace {
     /// Where the buffers filled: nothing that starts later has an event.
     pub events_until_ns: Option<u64>,
     pub duration_ns: u64,
-    /// The time between an SPE's events, summed over the SPEs.
-    pub overhead_ns: u64,
     /// Tokens of the first source. Figures "per frame" divide by this.
     pub frames: u64,
     /// The target, if the times come from its model. There, gets and puts are DMA and overlap other events.
@@ -82,6 +80,8 @@ pub struct Event {
 pub struct Total {
     pub count: u64,
     pub ns: u64,
+    /// The time just before them that no event covers.
+    pub overhead_ns: u64,
     pub bytes: u64,
 }
 
@@ -96,7 +96,6 @@ impl Trace {
             trace.events.append(&mut recorder.events);
             trace.totals.push(recorder.totals);
             trace.duration_ns = trace.duration_ns.max(recorder.last_end_ns.unwrap_or(0));
-            trace.overhead_ns += recorder.gaps_ns;
         }
         trace
     }
@@ -174,6 +173,7 @@ impl std::iter::Sum for Total {
         totals.fold(Self::default(), |sum, total| Self {
             count: sum.count + total.count,
             ns: sum.ns + total.ns,
+            overhead_ns: sum.overhead_ns + total.overhead_ns,
             bytes: sum.bytes + total.bytes,
         })
     }

@@ -12,7 +12,6 @@ pub struct Recorder {
     pub(super) totals: Vec<Total>,
     pub(super) full_at_ns: Option<u64>,
     pub(super) last_end_ns: Option<u64>,
-    pub(super) gaps_ns: u64,
 }
 
 impl Recorder {
@@ -28,25 +27,29 @@ impl Recorder {
             totals: vec![Total::default(); steps],
             full_at_ns: None,
             last_end_ns: None,
-            gaps_ns: 0,
         }
     }
 
     /// Time that no event covers counts as scheduling overhead.
     #[inline]
     pub fn record(&mut self, step: usize, strip: u64, ns: Range<u64>, bytes: u64) {
+        self.totals[step].overhead_ns += ns.start.saturating_sub(self.last_end_ns.unwrap_or(ns.start));
+        self.last_end_ns = Some(ns.end);
+        self.record_overlapped(step, strip, ns, bytes);
+    }
+
+    /// Records a transfer that went on while the SPE did other things.
+    #[inline]
+    pub fn record_overlapped(&mut self, step: usize, strip: u64, ns: Range<u64>, bytes: u64) {
         let total = &mut self.totals[step];
         total.count += 1;
         total.ns += ns.end - ns.start;
         total.bytes += bytes;
-        let last_end = self.last_end_ns.unwrap_or(ns.start);
-        self.gaps_ns += ns.start.saturating_sub(last_end);
-        self.last_end_ns = Some(last_end.max(ns.end));
         if self.events.len() < self.capacity {
             let step = step as u32;
             self.events.push(Event { spe: self.spe, step, strip, start_ns: ns.start, end_ns: ns.end, bytes });
         } else {
-            self.full_at_ns.get_or_insert(ns.start);
+            self.full_at_ns = Some(self.full_at_ns.map_or(ns.start, |full| full.min(ns.start)));
         }
     }
 }

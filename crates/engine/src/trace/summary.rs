@@ -29,7 +29,7 @@ pub struct StageSummary {
     pub strips: u64,
     /// Gets, fires and puts.
     pub firings: u64,
-    /// The time that it took of each of its SPEs, on average, waits included.
+    /// The time that it took of each of its SPEs, on average, waits and scheduling included.
     pub seconds: f64,
     /// The part of `seconds` that was waits.
     pub waiting: f64,
@@ -106,13 +106,13 @@ impl Trace {
         let whole = seconds(self.duration_ns);
         let available = whole * self.spes as f64;
         let working: f64 = stages.iter().map(|stage| (stage.seconds - stage.waiting) * stage.spes as f64).sum();
-        let overhead = seconds(self.overhead_ns);
+        let overhead = seconds(self.totals.iter().flatten().map(|total| total.overhead_ns).sum());
         Summary {
             caption: self.caption(),
             seconds: whole,
             frames: self.frames,
             gflops: ratio(stages.iter().map(|stage| stage.flops).sum(), whole) * 1e-9,
-            waiting: ratio(available - working - overhead, available).max(0.0),
+            waiting: ratio(available - working, available).max(0.0),
             overhead: ratio(overhead, available),
             limit: self.limit(&stages),
             stages,
@@ -130,7 +130,8 @@ impl Trace {
             spes,
             strips: work().map(|step| step.total.count).min().unwrap_or(0),
             firings: work().map(|step| step.total.count).sum(),
-            seconds: per_spe(&|kind| self.occupies_spe(kind)),
+            seconds: per_spe(&|kind| self.occupies_spe(kind))
+                + ratio(seconds(steps.iter().map(|step| step.total.overhead_ns).sum()), spes as f64),
             waiting: per_spe(&Kind::is_wait),
             flops: work().map(|step| step.flops).sum(),
             bytes: work().filter(|step| step.kind.is_transfer()).map(|step| step.total.bytes).sum(),
@@ -166,7 +167,7 @@ impl Summary {
         amount / self.frames.max(1) as f64
     }
 
-    fn stage_table(&self) -> Table {
+    pub fn stage_table(&self) -> Table {
         let mut table = Table::new(&[
             "stage",
             ">SPEs",
@@ -194,7 +195,7 @@ impl Summary {
         table
     }
 
-    fn step_table(&self) -> Table {
+    pub fn step_table(&self) -> Table {
         let mut table = Table::new(&[
             "stage",
             "event",

@@ -28,7 +28,7 @@ fn the_summary_adds_up() {
     let summary = sample(100).summary();
     let stage = &summary.stages[0];
     assert_eq!((stage.spes, stage.strips, stage.firings, stage.bytes), (2, 20, 40, 16_000));
-    assert!((stage.seconds - 4e-6).abs() < 1e-15);
+    assert!((stage.seconds - 4.09e-6).abs() < 1e-15);
     assert!((summary.overhead - 90.0 / 4090.0).abs() < 1e-12);
     assert!((summary.gflops - 60_000.0 / 4090.0).abs() < 1e-9);
     assert!(summary.limit.contains("arithmetic in <b> + fft (fused) (75.0% of its time)"), "{}", summary.limit);

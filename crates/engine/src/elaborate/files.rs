@@ -1,0 +1,61 @@
+//! Refuses outputs that would destroy an input or each other.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+
+use gedae_files::{file_identity, is_standard_stream};
+use gedae_primitives::{ArgumentType, FromValue};
+
+use super::flatten::{Flat, Role};
+use crate::{Diagnostics, Graph};
+
+pub(super) fn reads(flat: &Flat, graph: &Graph) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = flat.scopes.iter().filter_map(|scope| scope.document.path().map(PathBuf::from)).collect();
+    // A source may read more files than it names, and a constant may come from a file with no source.
+    paths.extend(graph.sources.iter().filter_map(|source| source.file.as_ref()).flat_map(|file| file.paths()));
+    for (flat_box, info) in flat.boxes.iter().zip(&graph.boxes) {
+        let Role::Primitive(kind) = flat_box.role else { continue };
+        let is_input = |name: &str| {
+            let declared = kind.arguments.iter().find(|argument| argument.name == name);
+            declared
+                .is_some_and(|argument| matches!(argument.accepts, ArgumentType::InputPath | ArgumentType::InputPaths))
+        };
+        let values = info.arguments.iter().filter(|(name, _)| is_input(name));
+        paths.extend(values.filter_map(|(_, value)| Vec::<PathBuf>::from_value(value)).flatten());
+    }
+    paths.sort();
+    paths.dedup();
+    paths
+}
+
+pub(super) fn check_clashes(graph: &Graph, diagnostics: &mut Diagnostics) {
+    let reads: HashSet<_> = graph.reads.iter().filter_map(|path| file_identity(path)).collect();
+    let mut writers = HashMap::new();
+    for sink in &graph.sinks {
+        for path in sink.file.iter().flat_map(|file| file.paths()) {
+            // `None` stands for standard output. Any number of sinks may share a device such as /dev/null.
+            let identity = file_identity(&path);
+            let problem = match &identity {
+                None if !is_standard_stream(&path) => continue,
+                Some(identity) if reads.contains(identity) => "is also an input, which the run would replace".into(),
+                _ => match *writers.entry(identity).or_insert(sink.origin) {
+                    first if first == sink.origin => continue,
+                    first => format!("is also written by `{}`", graph.name(first)),
+                },
+            };
+            let error = graph.error_at(sink.origin, format!("the output {} {problem}", path.display()));
+            diagnostics.push(error.with_help("give this output another path"));
+            break;
+        }
+    }
+
+    let mut pipe_readers = HashMap::new();
+    for source in &graph.sources {
+        for path in source.file.iter().filter(|file| file.tokens().is_none()).flat_map(|file| file.paths()) {
+            if let Some(first) = pipe_readers.insert(path.clone(), source.origin) {
+                let message = format!("the pipe {} is also read by `{}`", path.display(), graph.name(first));
+                diagnostics.push(graph.error_at(source.origin, message).with_help("one `read` may feed many boxes"));
+            }
+        }
+    }
+}
