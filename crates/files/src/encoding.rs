@@ -38,6 +38,23 @@ impl Scalar for f64 {
     }
 }
 
+/// Defines a method that stores integers of `N` bytes, working in a float that holds each of them with room to spare.
+macro_rules! quantiser {
+    ($name:ident, $float:ty) => {
+        fn $name<const N: usize>(self, samples: &[f32], stored: &mut [u8]) {
+            // Adding this rounds to the nearest integer and leaves it in the low bits, with no call to `rint`.
+            const ROUNDER: $float = (3u64 << (<$float>::MANTISSA_DIGITS - 2)) as $float;
+            let half = (1u64 << (8 * N - 1)) as $float;
+            let rounder = ROUNDER + if self.number == Number::Unsigned { half } else { 0.0 };
+            fill(samples, stored, |x| -> [u8; N] {
+                let level = <$float>::from(if x.is_nan() { 0.0 } else { x }) * half;
+                let bytes = (level.clamp(-half, half - 1.0) + rounder).to_le_bytes();
+                std::array::from_fn(|i| bytes[i])
+            });
+        }
+    };
+}
+
 impl Encoding {
     pub const F32_LE: Self = Self::unscaled(Number::Float, 4, false);
 
@@ -90,33 +107,24 @@ impl Encoding {
     }
 
     /// Stores `samples` as floats of 4 or 8 bytes, or as full-scale integers of up to 4. Returns how many were clipped.
-    pub fn encode(self, samples: &[f32], stored: &mut [u8]) -> u64 {
+    pub fn encode(self, samples: &[f32], stored: &mut [u8]) -> u32 {
         match (self.number, self.bytes) {
             (Number::Float, 4) => fill(samples, stored, f32::to_le_bytes),
             (Number::Float, _) => fill(samples, stored, |x| f64::from(x).to_le_bytes()),
-            (_, 1) => self.quantise::<1>(samples, stored),
-            (_, 2) => self.quantise::<2>(samples, stored),
-            (_, 3) => self.quantise::<3>(samples, stored),
-            _ => self.quantise::<4>(samples, stored),
+            (_, 1) => self.quantise_short::<1>(samples, stored),
+            (_, 2) => self.quantise_short::<2>(samples, stored),
+            (_, 3) => self.quantise_long::<3>(samples, stored),
+            _ => self.quantise_long::<4>(samples, stored),
         }
         self.swap_if_big_endian(stored);
         match self.number {
             Number::Float => 0,
-            _ => (samples.len() - samples.iter().filter(|x| x.abs() <= 1.0).count()) as u64,
+            _ => samples.len() as u32 - samples.iter().map(|x| u32::from(x.abs() <= 1.0)).sum::<u32>(),
         }
     }
 
-    fn quantise<const N: usize>(self, samples: &[f32], stored: &mut [u8]) {
-        // Adding this rounds to the nearest integer and leaves it in the low bits, with no call to `rint`.
-        const ROUNDER: f64 = (3u64 << 51) as f64;
-        let half = self.half_range();
-        let rounder = ROUNDER + if self.number == Number::Unsigned { half } else { 0.0 };
-        fill(samples, stored, |x| -> [u8; N] {
-            let level = f64::from(if x.is_nan() { 0.0 } else { x }) * half;
-            let bytes = ((level.clamp(-half, half - 1.0) + rounder).to_bits() as u32).to_le_bytes();
-            std::array::from_fn(|i| bytes[i])
-        });
-    }
+    quantiser!(quantise_short, f32);
+    quantiser!(quantise_long, f64);
 
     fn swap_if_big_endian(self, stored: &mut [u8]) {
         fn each<const N: usize>(stored: &mut [u8], swap: impl Fn([u8; N]) -> [u8; N]) {

@@ -84,7 +84,7 @@ impl Layout {
 
     /// The same array, `bytes` further into its store.
     pub fn shifted(self, bytes: u64) -> Self {
-        Self { start: self.start + bytes, ..self }
+        Self { start: self.start.saturating_add(bytes), ..self }
     }
 
     pub fn is_contiguous(&self) -> bool {

@@ -1,5 +1,6 @@
 //! Inputs: one or more files, seen as one stream of tokens.
 
+mod bands;
 mod part;
 mod pipe;
 mod reader;
@@ -87,9 +88,10 @@ impl Input {
         self.parts.iter().try_fold(0u64, |sum, part| Some(sum.saturating_add(part.tokens()?)))
     }
 
-    /// What a [`Reader`] holds in memory: MAT-files, Fortran order and CSV.
+    /// What a [`Reader`] holds in memory: MAT-files, Fortran order, CSV, and a fixed window for `axis`.
     pub fn resident_bytes(&self) -> u64 {
-        self.parts.iter().map(Part::resident_bytes).sum()
+        let bands = if self.parts.iter().any(Part::is_banded) { bands::RESIDENT_BYTES } else { 0 };
+        bands + self.parts.iter().map(Part::resident_bytes).sum::<u64>()
     }
 
     /// What [`Reader::scratch_bytes`] will be.

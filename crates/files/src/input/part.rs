@@ -5,7 +5,7 @@ use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{ReadOptions, pipe};
+use super::{ReadOptions, bands, pipe};
 use crate::error::{Outcome, refuse};
 use crate::formats::{Format, Header, csv, mat, npy, sigmf, wav};
 use crate::layout::{Layout, dense_axes};
@@ -102,6 +102,14 @@ impl Part {
     /// Whether every token is spread over the whole file, as in Fortran order.
     pub fn is_resident(&self) -> bool {
         self.header.column_major && !self.layout(self.header.element_bytes()).is_contiguous()
+    }
+
+    /// Whether the file stays on disk and is read through [`bands::Bands`].
+    pub fn is_banded(&self) -> bool {
+        let token_bytes = self.stream.token_scalars() * self.header.encoding.bytes as u64;
+        self.resident_bytes() == 0
+            && self.tokens > 1
+            && bands::pay(elements(&self.header.shape[..self.time_axis]), token_bytes)
     }
 
     /// Where the stream's elements are, in a store that gives each `element` bytes.

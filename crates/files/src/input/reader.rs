@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Input;
+use super::bands::Bands;
 use super::part::{Origin, Part};
 use crate::encoding::{Encoding, Scalar};
 use crate::error::{Blame, Outcome, Problem, refuse, zeroed};
@@ -51,6 +52,8 @@ struct Plane {
     bytes: Bytes,
     layout: Layout,
     encoding: Encoding,
+    /// With the file's number in the input, and its bytes of data.
+    bands: Option<(Arc<Bands>, (usize, u64))>,
 }
 
 #[derive(Debug)]
@@ -62,10 +65,15 @@ enum Bytes {
 impl Reader {
     pub(super) fn open(input: &Input) -> Result<Self, FileError> {
         let mut segments = Vec::new();
-        let mut start = 0;
+        let (mut start, mut bands) = (0, None);
         for (part, planes) in input.parts.iter().zip(load_all(&input.parts)) {
+            let mut planes = planes.in_run(&part.path)?;
+            if part.is_banded() {
+                let bands = bands.get_or_insert_with(|| Arc::new(Bands::new()));
+                planes[0].bands = Some((bands.clone(), (segments.len(), part.header.data_bytes())));
+            }
             let end = start + part.tokens().unwrap_or(0) * input.stream.token_scalars();
-            segments.push(Segment { path: part.path.clone(), range: start..end, planes: planes.in_run(&part.path)? });
+            segments.push(Segment { path: part.path.clone(), range: start..end, planes });
             start = end;
         }
         Ok(Self { segments, scratch_bytes: input.scratch_bytes() })
@@ -149,7 +157,7 @@ fn load(part: &Part) -> Outcome<Vec<Plane>> {
         Origin::Mat { variable, .. } => return load_mat(part, variable.as_deref()),
         Origin::Pipe { .. } => refuse!("a pipe can be read only once, and in order; read from a file"),
     };
-    Ok(vec![Plane { bytes, layout, encoding: header.encoding }])
+    Ok(vec![Plane { bytes, layout, encoding: header.encoding, bands: None }])
 }
 
 fn load_mat(part: &Part, name: Option<&str>) -> Outcome<Vec<Plane>> {
@@ -164,6 +172,7 @@ fn load_mat(part: &Part, name: Option<&str>) -> Outcome<Vec<Plane>> {
         bytes: Bytes::Resident(bytes.into()),
         layout: part.layout(encoding.bytes),
         encoding,
+        bands: None,
     };
     Ok(variable.load()?.into_iter().map(plane).collect())
 }
@@ -175,7 +184,12 @@ impl Plane {
             Bytes::OnDisk(file) => Store::File(file),
             Bytes::Resident(bytes) => Store::Memory(bytes),
         };
-        self.layout.gather(store, first * self.encoding.bytes as u64, out, staging)
+        let first = first * self.encoding.bytes as u64;
+        let mut gather = |first, out: &mut [u8]| self.layout.gather(store, first, out, staging);
+        match &self.bands {
+            Some((bands, file)) => bands.read(*file, first, out, gather),
+            None => gather(first, out),
+        }
     }
 
     fn read<S: Scalar>(&self, mut first: u64, out: &mut [S], scratch: &mut [u8]) -> io::Result<()> {

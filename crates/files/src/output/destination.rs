@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
-use crate::error::{Blame, Outcome, refuse};
+use crate::error::{Blame, Outcome, Problem, refuse};
 use crate::{FileError, is_standard_stream, os};
 
 /// As many links as Linux follows.
@@ -127,6 +127,15 @@ impl Destination {
 
     pub fn is_stream(&self) -> bool {
         self.draft.is_none()
+    }
+
+    /// Claims disk space where the system can, which may lengthen the file.
+    pub fn reserve(&self, bytes: u64) -> Outcome {
+        match self.is_stream() || bytes == 0 {
+            true => Ok(()),
+            false => os::reserve(&self.file, bytes)
+                .map_err(|error| Problem(format!("it needs {bytes} bytes, but {}", Problem::from(error).0))),
+        }
     }
 
     /// Does all of a commit that can fail for want of space.

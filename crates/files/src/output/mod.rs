@@ -196,8 +196,10 @@ impl Output {
             Kind::Samples(container, encoding) => samples(*container, *encoding)?,
             Kind::Sigmf(sample) => samples(Container::Bare, sample.encoding)?,
             Kind::Mat { name } => {
-                mat::check_size(expected_tokens.unwrap_or(0).saturating_mul(stream.token_scalars()))?;
-                ordered(Box::new(MatSink { name: name.clone(), stream: stream.clone(), samples: Vec::new() }))
+                let scalars = expected_tokens.unwrap_or(0).saturating_mul(stream.token_scalars());
+                let sink = MatSink::new(name, stream, scalars)?;
+                destination.reserve(4 * scalars)?;
+                ordered(Box::new(sink))
             }
             Kind::Csv { delimiter } => ordered(Box::new(csv::Table::new(*delimiter, stream.token_scalars()))),
             Kind::Detections { delimiter, columns } => {

@@ -55,11 +55,9 @@ impl SampleWriter {
         writer.header_bytes = header.len() as u64;
         if to.is_stream() {
             (&to.file).write_all(&header)?;
-        } else if let Some(bytes) = expected_tokens.map(|tokens| writer.file_bytes(tokens))
-            && let Err(error) = os::reserve(&to.file, bytes)
-        {
-            refuse!("it needs {bytes} bytes, but {}", crate::error::Problem::from(error).0);
         }
+        to.reserve(expected_tokens.map_or(0, |tokens| writer.file_bytes(tokens)))?;
+
         Ok(writer)
     }
 
@@ -89,7 +87,7 @@ impl SampleWriter {
         }
         for samples in samples.chunks(SCRATCH_BYTES / self.encoding.bytes) {
             let stored = &mut scratch[..samples.len() * self.encoding.bytes];
-            self.clipped.fetch_add(self.encoding.encode(samples, stored), Relaxed);
+            self.clipped.fetch_add(self.encoding.encode(samples, stored).into(), Relaxed);
             put(&to.file, stored, offset)?;
             offset += stored.len() as u64;
         }

@@ -83,6 +83,9 @@ impl Writer {
             Body::Ordered(state) => {
                 let (mut sink, mut bytes) = state.into_inner().unwrap_or_else(PoisonError::into_inner);
                 sink.finish(tokens, &mut Counting(&self.destination.file, &mut bytes))?;
+                if !self.destination.is_stream() {
+                    self.destination.file.set_len(bytes)?;
+                }
                 (bytes, Vec::new())
             }
         };

@@ -6,6 +6,10 @@ const BINS_PER_DB: f32 = 4.0;
 const BINS: usize = (2.0 * 780.0 * BINS_PER_DB) as usize;
 /// The most that an automatic range spans, in dB.
 const MAX_SPAN: f32 = 60.0;
+/// The most that it spans to show a floor of noise.
+const MAX_SPAN_TO_FLOOR: f32 = 90.0;
+/// A little more than lies between the 10th and 90th percentiles of Gaussian noise.
+const NOISE_SPREAD: f32 = 16.0;
 const MIN_SPAN: f32 = 10.0;
 /// How far above the median the range reaches if anything is that bright, so that plain noise stays dark.
 const HEADROOM: f32 = 30.0;
@@ -15,8 +19,7 @@ const HEADROOM: f32 = 30.0;
 pub fn decibels(samples: &[f32], complex: bool, levels: &mut [f32]) {
     if complex {
         for (level, [re, im]) in levels.iter_mut().zip(samples.as_chunks().0) {
-            let power = re * re + im * im;
-            *level = 10.0 * log10(power);
+            *level = 10.0 * log10(re * re + im * im);
         }
         // Squares leave the range of `f32` only for extreme samples, which then take the slow way.
         if levels.iter().fold(false, |any, level| any | (level.abs() > 370.0)) {
@@ -58,7 +61,7 @@ impl Range {
     ///
     /// The top is the level under which half of the energy lies, but at least the 99.9th percentile. So a few bright
     /// ships do not darken a scene, while point targets that hold all the energy are not burnt out. The bottom is the
-    /// 10th percentile, at most 60 dB lower.
+    /// 10th percentile, at most 60 dB lower, or 90 dB if that reaches an even floor of noise.
     pub fn of_decibels(levels: &[f32]) -> Self {
         let level_of = |bin: usize| (bin + 1) as f32 / BINS_PER_DB + SILENCE;
         let mut counts = vec![0u32; BINS];
@@ -77,7 +80,9 @@ impl Range {
         let energies: Vec<f64> = pixels.iter().enumerate().map(energy).collect();
         let percentile = |share| level_of(quantile(&pixels, share));
         let high = level_of(quantile(&energies, 0.5)).max(percentile(0.999)).max(peak.min(percentile(0.5) + HEADROOM));
-        Self { low: percentile(0.1).clamp(high - MAX_SPAN, high - MIN_SPAN), high }
+        let floor = percentile(0.1);
+        let shows_floor = percentile(0.9) - floor < NOISE_SPREAD && high - floor < MAX_SPAN_TO_FLOOR;
+        Self { low: if shows_floor { floor } else { floor.max(high - MAX_SPAN) }.min(high - MIN_SPAN), high }
     }
 
     /// From the least finite value to the greatest.

@@ -31,12 +31,8 @@ pub(crate) fn write_png(
     if let Some(palette) = palette {
         encoder.set_palette(palette);
     }
-    // Large pictures are mostly noise, on which a thorough search gains little and takes ten times as long.
-    encoder.set_compression(if pixels.len() > 1 << 18 {
-        png::Compression::Fastest
-    } else {
-        png::Compression::Balanced
-    });
+    encoder.set_compression(compression(pixels));
+
     let write = || {
         let mut writer = encoder.write_header()?;
         writer.write_image_data(pixels)?;
@@ -46,4 +42,14 @@ pub(crate) fn write_png(
         png::EncodingError::IoError(error) => error.into(),
         error => Problem(error.to_string()),
     })
+}
+
+/// A thorough search pays only on a small picture, and speckle does not compress at all.
+fn compression(pixels: &[u8]) -> png::Compression {
+    const SAMPLES: usize = 1000;
+    if pixels.len() <= 1 << 18 {
+        return png::Compression::Balanced;
+    }
+    let smooth = pixels.windows(2).step_by((pixels.len() / SAMPLES) | 1).filter(|pair| pair[0].abs_diff(pair[1]) < 4);
+    if smooth.count() < SAMPLES / 4 { png::Compression::NoCompression } else { png::Compression::Fastest }
 }

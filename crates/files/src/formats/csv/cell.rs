@@ -60,14 +60,16 @@ fn complex(text: &str) -> Option<[f64; 2]> {
 
 /// Whether a cell stands where a value should: a number, a mistyped one, or a mark for a missing one.
 pub(super) fn is_meant_as_value(text: &str) -> bool {
-    let is_mistyped = text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c))
-        && 2 * text.bytes().filter(u8::is_ascii_digit).count() > text.len();
+    let count = |test: fn(char) -> bool| text.chars().filter(|&c| test(c)).count();
+    let (digits, letters) = (count(char::is_numeric), count(char::is_alphabetic));
+    let is_mistyped = digits > 0 && (letters == 0 || (letters < digits && !text.starts_with(char::is_alphabetic)));
+
     is_mistyped || is_missing(text) || Cell::parse(text).is_some()
 }
 
 /// What R, databases and spreadsheets write in place of a value.
 pub(super) fn is_missing(text: &str) -> bool {
-    const MARKS: [&str; 12] =
-        ["-", "?", "NA", "N/A", "NULL", "None", "#N/A", "#DIV/0!", "#NUM!", "#VALUE!", "#REF!", "#NAME?"];
+    const MARKS: [&str; 11] =
+        ["?", "NA", "N/A", "NULL", "None", "#N/A", "#DIV/0!", "#NUM!", "#VALUE!", "#REF!", "#NAME?"];
     MARKS.iter().any(|mark| text.eq_ignore_ascii_case(mark))
 }

@@ -153,14 +153,15 @@ fn find_table(rows: &mut Rows, names: Option<&str>) -> Outcome<Table> {
         return table.push(row).map(|()| table).map_err(|problem| rows.locate(row, problem));
     };
     let mut table = Table::new(columns, chosen.is_some());
-    if let Some(above) = preamble.last() {
-        // A row of values with a slip in it must not pass for a heading and be lost.
+    // A row of values with a slip in it must not pass for a heading and be lost. Higher up, rows like `rate,1000` may.
+    for (height, above) in preamble.iter().rev().enumerate().rev() {
         let cells = || table.columns.iter().map(|&column| cell(above, column));
-        if cells().any(is_meant_as_value) && (table.chosen || cells().all(|text| !text.is_empty())) {
+        let has_value = cells().take(if height == 0 { usize::MAX } else { 1 }).any(is_meant_as_value);
+        if has_value && (table.chosen || cells().all(|text| !text.is_empty())) {
             table.push(above).map_err(|problem| rows.locate(above, problem))?;
         }
-        table.has_one_heading = above.len() == 1;
     }
+    table.has_one_heading = preamble.last().is_some_and(|above| above.len() == 1);
     Ok(table)
 }
 
@@ -199,7 +200,7 @@ impl Table {
         if !self.chosen && filled(row).count() != self.columns.len() {
             let (found, expected) = (filled(row).count(), self.columns.len());
             refuse!(
-                "it has {found} values, but the first row of numbers has {expected}; fill the gap, or start the line with #"
+                "the first row of numbers has {expected} cells, but this has {found}; fill the gap, or start the line with #"
             );
         }
         for &column in &self.columns {

@@ -25,26 +25,34 @@ pub(crate) fn check_name(name: &str) -> Outcome {
     Ok(())
 }
 
-pub(crate) fn check_size(scalars: u64) -> Outcome {
-    if scalars > MAX_SCALARS {
-        refuse!("the stream is larger than the 2 GiB that a MAT-file's variable holds; write .npy instead");
-    }
-    Ok(())
-}
-
 /// Holds the whole stream, since time is the fastest axis in the file.
 pub(crate) struct MatSink {
-    pub name: String,
-    pub stream: StreamType,
-    pub samples: Vec<f32>,
+    name: String,
+    stream: StreamType,
+    samples: Vec<f32>,
+}
+
+impl MatSink {
+    pub fn new(name: &str, stream: &StreamType, expected_scalars: u64) -> Outcome<Self> {
+        let mut sink = Self { name: name.into(), stream: stream.clone(), samples: Vec::new() };
+        sink.make_room(expected_scalars)?;
+        Ok(sink)
+    }
+
+    fn make_room(&mut self, scalars: u64) -> Outcome {
+        if scalars > MAX_SCALARS - self.samples.len() as u64 {
+            refuse!("the stream is larger than the 2 GiB that a MAT-file's variable holds; write .npy instead");
+        } else if self.samples.try_reserve(scalars as usize).is_err() {
+            refuse!("there is no memory left to hold the stream for a MAT-file; write .npy instead");
+        }
+        Ok(())
+    }
 }
 
 impl Sink for MatSink {
     fn push(&mut self, samples: &[f32], _: &mut dyn Write) -> Outcome {
-        check_size((self.samples.len() + samples.len()) as u64)?;
-        if self.samples.try_reserve(samples.len()).is_err() {
-            refuse!("there is no memory left to hold the stream for a MAT-file; write .npy instead");
-        }
+        self.make_room(samples.len() as u64)?;
+
         self.samples.extend(samples.iter().map(|x| f32::from_bits(x.to_bits().to_le())));
         Ok(())
     }

@@ -1,0 +1,93 @@
+use gedae_files::Output;
+
+use crate::fixtures::*;
+
+#[test]
+fn tables_read_as_people_save_them() {
+    let folder = Folder::new();
+    let expected = (vec![2, 2], vec![1.5, -2.0, 300.0, 0.25]);
+    for text in [
+        "1.5,-2\n3e2,.25",
+        "\u{feff}1.5,-2\r\n300,0.25\r\n",
+        "1.5,-2\r300,0.25\r",
+        "Run 7, bench A\n\ntime (s),\"level, dB\"\n-,dB\n1.5, -2\n,\n\n+300 ,0.25\n\n",
+        "sep=;\nZeit;Stärke\n1,5;-2\n300;0,250\n",
+        "Title\t\na\tb\n1,5\t−2\n300\t0,25\n",
+        "# a b\n 1.5  -2\n# a note, here\n300   0.25 \n",
+        ",\"1.5\",\"-2\",\n,\"300\",\"0.25\",\n",
+        "\"1,5\",-2\n300,\"0,25\"\n",
+    ] {
+        assert_eq!(read(&folder.file("a.CSV", text)), expected, "{text:?}");
+    }
+    let utf16: Vec<u8> = "\u{feff}a\tb\r\n1.5\t-2\r\n300\t0.25".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(read(&folder.file("a.txt", utf16)), expected);
+    assert_eq!(read(&folder.file("a.csv", b"\xb5s,V\n1.5,-2\n300,0.25")), expected);
+}
+
+#[test]
+fn one_row_or_column_is_a_vector_and_may_be_complex() {
+    let folder = Folder::new();
+    for text in ["0,1,2", "level\n0\n1\n2\n"] {
+        assert_eq!(read(&folder.file("a.csv", text)), (vec![3], ramp(3)));
+    }
+    let file = folder.file("a.csv", "1\n(1e+2-2.5e-1j)\n3 + 4i\n-5j");
+    assert_eq!(read(&file), (vec![4], vec![1.0, 0.0, 100.0, -0.25, 3.0, 4.0, 0.0, -5.0]));
+}
+
+#[test]
+fn columns_are_chosen_by_heading_or_number() {
+    let folder = Folder::new();
+    let file = folder.file("a.csv", "rate,1000\nwhen,I,Q\n2020-01-01 10:00,1,2\n2020-01-01 10:01,3,4\n");
+    assert_eq!(read(&variable("Q", &file)), (vec![2], vec![2.0, 4.0]));
+    assert_eq!(read(&variable("Q, I", &file)).1, [2.0, 1.0, 4.0, 3.0]);
+    assert_eq!(read(&variable("3", &file)).1, [2.0, 4.0]);
+    assert_refused(&variable("X", &file), r#"one of ["when", "I", "Q"]"#);
+    assert_refused(&file, "choose columns with `variable`");
+}
+
+#[test]
+fn nothing_is_dropped_or_guessed() {
+    let folder = Folder::new();
+    for (text, words) in [
+        ("a,b\r\n1,2\r\n\r\n3,x\r\n", "line 4: \"x\" in column 2 is not a number"),
+        ("1,2\n3\n4,5", "line 2: the first row of numbers has 2 cells, but this has 1"),
+        ("1,2\n3,\n4,5", "line 2"),
+        ("a,b\n1,2o\n3,4", "line 2: \"2o\""),
+        ("a,b\n1,2o\nx,y\n3,4", "line 2: \"2o\""),
+        ("(1.5)\n3", "line 1: \"(1.5)\""),
+        ("level\nN/A\n3", "line 2: \"N/A\""),
+        ("1\n#DIV/0!\n3", "line 2: \"#DIV/0!\""),
+        ("1,234\t2\n3\t4", "\"1,234\" may be a fraction or thousands"),
+        ("1.234;2,5\n3;4", "both \"1.234\" and \"2,5\""),
+        ("level\n1,5\n2,25", "decimal comma"),
+        ("0,05\n-1,25", "decimal comma"),
+        ("a,b\n", "no row of numbers"),
+        ("", "no row of numbers"),
+        ("PK\x03\x04\0\0", "not text"),
+    ] {
+        assert_refused(&folder.file("a.csv", text), words);
+    }
+}
+
+#[test]
+fn written_numbers_read_back_exactly() {
+    let folder = Folder::new();
+    let values = [0.1, -2.0, 1e-30, f32::MAX, 16_777_215.0, 1.0 / 3.0];
+    write(&output(folder.path("a.tsv"), "", complex(&[])).unwrap(), &values);
+    let text = std::fs::read_to_string(folder.path("a.tsv")).unwrap();
+    assert!(text.starts_with("0.1\t-2.0\n1e-30\t"), "{text}");
+    assert_eq!(read(&folder.file("b.tsv", text)), (vec![3, 2], values.into()));
+}
+
+#[test]
+fn detections_list_marked_cells_and_names_stay_text() {
+    let folder = Folder::new();
+    let output = Output::detections(folder.path("a.csv"), &[2, 3], &["=1+1".into(), "a,\"b\"".into()]).unwrap();
+    let heading = "tick,row,col,'=1+1,\"a,\"\"b\"\"\"\n";
+    write(&output, &[]);
+    assert_eq!(std::fs::read_to_string(folder.path("a.csv")).unwrap(), heading);
+    let cells: Vec<f32> = (0..12u8).flat_map(|i| [f32::from([1, 5, 9].contains(&i)), i.into(), -0.5]).collect();
+    write(&output, &cells);
+    let rows = "0,0,1,1.0,-0.5\n0,1,2,5.0,-0.5\n1,1,0,9.0,-0.5\n";
+    assert_eq!(std::fs::read_to_string(folder.path("a.csv")).unwrap(), format!("{heading}{rows}"));
+}
