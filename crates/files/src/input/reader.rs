@@ -11,7 +11,7 @@ use super::bands::Bands;
 use super::part::{Origin, Part};
 use crate::encoding::{Encoding, Scalar};
 use crate::error::{Blame, Outcome, Problem, refuse, zeroed};
-use crate::formats::mat;
+use crate::formats::{Header, mat};
 use crate::layout::{Layout, STAGING_BYTES, Store};
 use crate::{FileError, os};
 
@@ -22,11 +22,12 @@ const TRANSPOSED_BYTES: usize = 256 << 10;
 
 pub(super) fn scratch_bytes<S: Scalar>(part: &Part) -> usize {
     let is_split = part.header.complex && matches!(part.origin, Origin::Mat { .. });
-    match part.layout(part.header.element_bytes()).is_contiguous() {
-        true if part.header.encoding.is_native::<S>() && !is_split => 0,
+    let is_contiguous = part.layout(part.header.element_bytes()).is_contiguous();
+    let staging = if is_contiguous || part.resident_bytes() > 0 { 0 } else { STAGING_BYTES };
+    match is_contiguous {
+        _ if part.header.encoding.is_native::<S>() && !is_split => staging,
         true => CONTIGUOUS_BYTES,
-        false if part.resident_bytes() > 0 => TRANSPOSED_BYTES,
-        false => TRANSPOSED_BYTES + STAGING_BYTES,
+        false => staging + TRANSPOSED_BYTES,
     }
 }
 
@@ -162,9 +163,11 @@ fn load(part: &Part) -> Outcome<Vec<Plane>> {
 
 fn load_mat(part: &Part, name: Option<&str>) -> Outcome<Vec<Plane>> {
     let variable = mat::Variable::find(&part.path, name)?;
-    let outline = |header: &crate::formats::Header| {
-        (header.complex, header.shape.iter().copied().filter(|&length| length != 1).collect::<Vec<_>>())
+    // The part may have dropped an axis of length 1.
+    let outline = |Header { complex, encoding, shape, .. }: &Header| {
+        (*complex, *encoding, shape.iter().copied().filter(|&length| length != 1).collect::<Vec<_>>())
     };
+
     if outline(&variable.header) != outline(&part.header) {
         refuse!("the file changed after the graph was checked; run again");
     }

@@ -78,6 +78,8 @@ fn opening_reads_only_the_header_and_the_run_checks_the_rest() {
     assert_error(input.reader(), 1, "does not inflate");
     folder.file("a.mat", file(&[numbers("a", &[2, 2], &ramp(4))]));
     assert_error(input.reader(), 1, "changed after");
+    folder.file("a.mat", file(&[matrix("a", DOUBLE_CLASS, &[300, 1000], &[element(INT8, &[0; 300_000])])]));
+    assert_error(input.reader(), 1, "changed after");
 }
 
 #[test]
