@@ -55,6 +55,12 @@ impl Wire {
         })
     }
 
+    /// The same wire with another length of `axis`, to describe the result of an op.
+    #[must_use]
+    pub fn resized(self, axis: Axis, extent: usize) -> Self {
+        Self { shape: self.shape.with(axis, extent), ..self }
+    }
+
     /// Whether both have the same type and shape of token.
     pub fn same_token(&self, other: &Wire) -> bool {
         (self.rank, self.shape, self.complex) == (other.rank, other.shape, other.complex)
@@ -88,6 +94,10 @@ pub fn token_shape(extents: &[usize]) -> Result<Shape, BoxError> {
     if extents.contains(&0) {
         return Err(BoxError::new(format!("a token of {} would hold nothing", times(extents))));
     }
+    check_size(extents).map(|()| Shape::new(extents))
+}
+
+pub(crate) fn check_size(extents: &[usize]) -> Result<(), BoxError> {
     if extents.iter().fold(1, |product: usize, &extent| product.saturating_mul(extent)) > MAX_ELEMENTS {
         return Err(BoxError::new(format!(
             "a token of {} is over the limit of {MAX_ELEMENTS} elements",
@@ -95,7 +105,7 @@ pub fn token_shape(extents: &[usize]) -> Result<Shape, BoxError> {
         ))
         .fix("keep the longest axis as time"));
     }
-    Ok(Shape::new(extents))
+    Ok(())
 }
 
 /// The shape that both broadcast to, as in NumPy.

@@ -7,8 +7,8 @@ use num_complex::Complex64;
 
 use super::Builder;
 use crate::ir::{Axis, Function, LengthId, NodeId, Op, Precision, Shape};
-use crate::wire::broadcast;
-use crate::{BoxError, Wire, reference, token_shape};
+use crate::wire::{broadcast, check_size};
+use crate::{BoxError, Wire, reference};
 
 /// A wire, or a number to make a literal of.
 pub trait Operand: Copy {
@@ -70,7 +70,7 @@ impl Builder {
         };
         let rank = x.rank.max(other.rank);
         if shape != x.shape && shape != other.shape {
-            token_shape(shape.extents(rank))?;
+            check_size(shape.extents(rank))?;
         }
         Ok(Wire { shape, rank, length: self.meet(x.length, other.length), ..x })
     }
@@ -136,7 +136,7 @@ impl Builder {
     }
 
     /// Records an error for [`Builder::add_box`] to return, and gives a node to carry on with.
-    fn fail(&mut self, error: BoxError) -> NodeId {
+    pub(super) fn fail(&mut self, error: BoxError) -> NodeId {
         self.fault.get_or_insert(error);
         self.literal(0.0).node
     }

@@ -55,7 +55,11 @@ impl Builder {
 
     /// `x`, with an imaginary part of zero if it had none.
     pub fn to_complex(&mut self, x: Wire) -> Wire {
-        if x.complex { x } else { self.complex(x, 0.0) }
+        match self.literal_value(x) {
+            _ if x.complex => x,
+            Some(_) => self.complex(x, 0.0),
+            None => self.whole(Wire { complex: true, ..x }),
+        }
     }
 
     pub fn real(&mut self, x: Wire) -> Wire {

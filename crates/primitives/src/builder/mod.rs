@@ -3,8 +3,12 @@
 //! Every choice made here depends on the box and its inputs' tokens alone: never on a stream's length, nor on what
 //! reads the output. That is what makes results the same under every schedule.
 
+mod filter;
+mod fourier;
 mod map;
 mod math;
+mod reduce;
+mod view;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -13,8 +17,11 @@ use std::sync::Arc;
 use gedae_files::{Input, Output};
 
 use crate::ir::{Array, BoxId, LazyArray, LengthId, Node, NodeId, Op, Precision, Program, Shape, SourceId};
+use crate::wire::check_size;
 use crate::{BoxError, BoxKind, Call, Params, Value, Wire, token_shape};
+pub use filter::Rates;
 pub use map::Operand;
+pub(crate) use reduce::combining;
 
 /// A stream that enters the graph. Its place in [`Builder::sources`] is its [`SourceId`].
 #[derive(Clone, Debug)]
@@ -54,6 +61,8 @@ pub struct Builder {
     pub program: Program,
     pub sources: Vec<Source>,
     pub sinks: Vec<Sink>,
+    /// The files that constants are read from.
+    pub loaded: Vec<(BoxId, Input)>,
     /// Where relative output paths start. Empty for the working directory.
     pub output_folder: PathBuf,
     /// The box that new nodes belong to.
@@ -72,6 +81,7 @@ impl Default for Builder {
             program: Program::default(),
             sources: Vec::new(),
             sinks: Vec::new(),
+            loaded: Vec::new(),
             output_folder: PathBuf::new(),
             origin: BoxId(0),
             fault: None,
@@ -106,6 +116,11 @@ impl Builder {
             Ok(wire) => Ok(kind.has_output.then_some(wire)),
             Err(error) => Err(vec![error]),
         }
+    }
+
+    /// The box that is being lowered.
+    pub fn origin(&self) -> BoxId {
+        self.origin
     }
 
     fn enter(&mut self, origin: BoxId) {
@@ -199,6 +214,9 @@ impl Builder {
 
     /// Applies any op but a `Map`. The result has the token and length of `result`, whose node is ignored.
     pub fn op(&mut self, op: Op, inputs: &[Wire], result: Wire) -> Wire {
+        if let Err(error) = check_size(result.extents()) {
+            return Wire { node: self.fail(error), ..result };
+        }
         let inputs = inputs.iter().map(|&input| self.whole(input).node).collect();
         Wire { node: self.push(op, inputs, result, result.precision()), ..result }
     }

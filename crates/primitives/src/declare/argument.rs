@@ -14,6 +14,8 @@ pub enum ArgumentType {
     Number,
     /// A finite real number above zero.
     Positive,
+    /// A finite real number, or a list of them.
+    Numbers,
     /// A real or complex number.
     Scalar,
     /// A whole number of tokens or bytes, `least` or more.
@@ -57,7 +59,8 @@ impl ArgumentType {
 
     fn check(self, value: Value) -> Result<Value, BoxError> {
         match (self, &value) {
-            (Self::Number, Value::Number(number)) if number.is_finite() => Ok(value),
+            (Self::Numbers, Value::List(items)) => Self::Number.check_each(items),
+            (Self::Number | Self::Numbers, Value::Number(number)) if number.is_finite() => Ok(value),
             (Self::Positive, Value::Number(number)) if number.is_finite() && *number > 0.0 => Ok(value),
             (Self::Scalar | Self::Formula, Value::Number(_) | Value::Complex(_))
             | (Self::Formula, Value::List(_))
@@ -126,6 +129,7 @@ impl fmt::Display for ArgumentType {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
             Self::Number => "a real number",
+            Self::Numbers => "a number or a list of numbers",
             Self::Positive => "a number above 0",
             Self::Scalar => "a real or complex number",
             Self::Count { .. } | Self::Extent { .. } => "a count",

@@ -46,6 +46,20 @@ impl Call<'_> {
         let x = self.input("x")?;
         Ok((x, x.axis(self.get("axis")?).map_err(|error| error.at_argument("axis"))?))
     }
+
+    /// The distinct axes of `x` that a list argument names; none if it is left out.
+    pub fn axes(&self, name: &str) -> Result<Vec<Axis>, BoxError> {
+        let (x, mut axes) = (self.input("x")?, Vec::new());
+        for (element, index) in self.get::<Option<Vec<i64>>>(name)?.into_iter().flatten().enumerate() {
+            let place = |error: BoxError| BoxError { element: Some(element), ..error.at_argument(name) };
+            let axis = x.axis(index).map_err(place)?;
+            if axes.contains(&axis) {
+                return Err(place(BoxError::new(format!("axis {index} is named twice"))));
+            }
+            axes.push(axis);
+        }
+        Ok(axes)
+    }
 }
 
 /// A Rust type that an argument can be read as.

@@ -1,8 +1,33 @@
 //! The elementwise functions.
 
+use std::ops::Range;
+
 use num_complex::Complex64;
 
-use crate::ir::Function;
+use super::strided::{Operand, for_each_line, innermost};
+use crate::ir::{Function, Node};
+
+/// Elements of each operand that are gathered at a time.
+const BLOCK: usize = 64;
+
+pub(super) fn map(node: &Node, function: Function, inputs: &[Operand], ticks: Range<usize>, output: &mut [f64]) {
+    let views: Vec<_> = inputs.iter().map(|input| input.view(ticks.clone())).collect();
+    let (axis, all_complex) = (innermost(node.shape), inputs.iter().all(|input| input.array.complex));
+    let mut blocks = [[Complex64::ZERO; BLOCK]; 3];
+    for_each_line(node, axis, ticks.len(), output, |start, line| {
+        let mut index = *start;
+        for results in line.chunks_mut(BLOCK) {
+            views
+                .iter()
+                .zip(&mut blocks)
+                .for_each(|(view, block)| view.read(&index, axis, &mut block[..results.len()]));
+            for (at, result) in results.iter_mut().enumerate() {
+                *result = apply(function, &[blocks[0][at], blocks[1][at], blocks[2][at]], all_complex);
+            }
+            index[axis.0] += BLOCK;
+        }
+    });
+}
 
 /// One element of a `Map`. Unless `all_complex`, a product scales each part, so that an infinity makes no NaN.
 #[inline]
