@@ -1,12 +1,251 @@
-//! Fourier transforms.
+//! Fourier transforms in place, depth first, with no reordering pass.
+//!
+//! The forward transform decimates in frequency and the inverse in time, so each undoes the other's order. Where the
+//! points lie is left to two tables, which gets, puts and constants absorb. The arithmetic depends on the length alone:
+//! both [`Lanes`] layouts, fused or not, give the same bits.
+
+#[macro_use]
+mod butterfly;
+mod factors;
+mod pass;
+mod radices;
+#[cfg(test)]
+mod tests;
+
+pub use factors::Factors;
+
+use crate::complex::PAIR;
+use crate::transfer::Packing;
+use crate::{Core, LANES, Readable};
 
 /// Whether `length` is made of primes that the transform has butterflies for.
 pub fn supports(length: usize) -> bool {
-    let rest = [2, 3, 5, 7, 11, 13].iter().fold(length.max(1), |mut rest, prime| {
-        while rest % prime == 0 {
-            rest /= prime;
+    length > 0 && radices::choose(length).is_some()
+}
+
+/// Whether a transform of `length` can use [`Lanes::Along`].
+pub fn supports_along(length: usize) -> bool {
+    length.is_multiple_of(LANES * LANES)
+}
+
+/// What the lanes of an element hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Lanes {
+    /// The same point of 16 rows.
+    Across,
+    /// 16 consecutive points of one row.
+    Along,
+}
+
+impl Lanes {
+    pub fn points_per_element(self) -> usize {
+        if self == Self::Along { LANES } else { 1 }
+    }
+}
+
+/// A pass with twiddles. It splits a block into `radix` smaller ones.
+#[derive(Debug)]
+struct Pass {
+    radix: usize,
+    /// Slots between the smaller blocks, padding included.
+    stride: u32,
+    /// The slot of each butterfly's first point.
+    slots: Vec<u32>,
+    twiddles: Factors,
+}
+
+/// Where the points of a transform lie in its buffer. Cheap to make, unlike an [`Fft`].
+#[derive(Clone, Debug)]
+pub struct Layout {
+    length: usize,
+    lanes: Lanes,
+    /// The radix and stride of each pass, outermost first. With [`Lanes::Along`] the last, within an element, is left out.
+    digits: Vec<(usize, u32)>,
+}
+
+impl Layout {
+    /// # Panics
+    /// Unless [`supports`] and, for [`Lanes::Along`], [`supports_along`] allow the length.
+    pub fn new(length: usize, lanes: Lanes) -> Self {
+        let mut radices = radices::choose(length).expect("boxes lower other lengths to supported ones");
+        if lanes == Lanes::Along {
+            assert!(supports_along(length));
+            radices.pop();
         }
-        rest
-    });
-    length > 0 && rest == 1
+        let mut stride = 1_u32;
+        let mut digits: Vec<_> = (radices.into_iter().rev())
+            .map(|radix| {
+                // A butterfly's points must not share a few cache sets, as they would at a large power of two apart.
+                let padded = stride + u32::from(stride.is_multiple_of(if stride < 64 { 16 } else { 8 }));
+                stride = padded * radix as u32;
+                (radix, padded)
+            })
+            .collect();
+        digits.reverse();
+        Self { length, lanes, digits }
+    }
+
+    /// Elements in the buffer, padding included.
+    pub fn slot_count(&self) -> usize {
+        self.digits.first().map_or(1, |&(radix, stride)| radix * stride as usize)
+    }
+
+    /// The slot of each element of the signal.
+    pub fn signal_slots(&self) -> Vec<u32> {
+        slots_of(self.digits.iter())
+    }
+
+    /// The slot of each element of the spectrum.
+    pub fn spectrum_slots(&self) -> Vec<u32> {
+        let reversed = slots_of(self.digits.iter().rev());
+        if self.lanes == Lanes::Across {
+            return reversed;
+        }
+        let tiles = reversed.len() / LANES;
+        (0..reversed.len()).map(|element| reversed[element % tiles * LANES + element / tiles]).collect()
+    }
+
+    /// How many separate runs the first pass reads, or `None` if the transform is too short to have such a pass.
+    pub fn legs(&self) -> Option<usize> {
+        (self.twiddled_passes() > 0).then(|| self.digits[0].0)
+    }
+
+    fn twiddled_passes(&self) -> usize {
+        self.digits.len().saturating_sub(usize::from(self.lanes == Lanes::Across))
+    }
+}
+
+/// The slots of all numbers with these digits, most significant first, in counting order.
+fn slots_of<'a>(digits: impl Iterator<Item = &'a (usize, u32)>) -> Vec<u32> {
+    digits.fold(vec![0], |slots, &(radix, stride)| {
+        slots.iter().flat_map(|slot| (0..radix as u32).map(move |digit| slot + digit * stride)).collect()
+    })
+}
+
+/// The signal in system memory, as [`Layout::legs`] equal runs of elements whose lanes adjoin.
+pub struct Legs<'a> {
+    pub starts: [(Readable<'a>, usize); LANES],
+    pub step: isize,
+    pub packing: Packing,
+}
+
+/// What one call does. A forward and an inverse transform with a spectrum between them are a convolution.
+#[derive(Clone, Copy, Default)]
+pub struct Work<'a> {
+    /// From [`Fft::window`]: multiplies the signal first.
+    pub window: Option<&'a Factors>,
+    pub forward: bool,
+    /// From [`Fft::spectrum`]: multiplies the spectrum.
+    pub spectrum: Option<&'a Factors>,
+    /// Multiplies the spectrum just before the inverse transform.
+    pub scale: Option<f32>,
+    pub inverse: bool,
+}
+
+/// A transform of one length, with its twiddles.
+#[derive(Debug)]
+pub struct Fft {
+    layout: Layout,
+    passes: Vec<Pass>,
+    /// With [`Lanes::Along`], the elements in the order of their frequencies' residues.
+    leaf_slots: Vec<u32>,
+}
+
+impl Fft {
+    pub fn new(layout: Layout) -> Self {
+        let (lanes, width) = (layout.lanes, layout.lanes.points_per_element());
+        let roots: Vec<[f32; 2]> = (0..layout.length)
+            .map(|k| (-std::f64::consts::TAU * k as f64 / layout.length as f64).sin_cos())
+            .map(|(sin, cos)| [cos as f32, sin as f32])
+            .collect();
+        let passes = (0..layout.twiddled_passes())
+            .map(|depth| {
+                let (radix, stride) = layout.digits[depth];
+                let slots = slots_of(layout.digits[depth + 1..].iter());
+                let blocks = layout.length / (radix * slots.len() * width);
+                let twiddles = Factors::new(lanes, slots.len() * 2 * (radix - 1), |entry, lane| {
+                    let (butterfly, leg) = (entry / 2 / (radix - 1), entry / 2 % (radix - 1) + 1);
+                    roots[(butterfly * width + lane) * leg * blocks][entry % 2]
+                });
+                Pass { radix, stride, slots, twiddles }
+            })
+            .collect();
+        let leaf_slots = if lanes == Lanes::Along { slots_of(layout.digits.iter().rev()) } else { Vec::new() };
+        Self { layout, passes, leaf_slots }
+    }
+
+    /// The table for [`Work::window`], from each point's weight. The layout must have [`Layout::legs`].
+    pub fn window(&self, weight: impl Fn(usize) -> f32) -> Factors {
+        let (pass, width) = (&self.passes[0], self.layout.lanes.points_per_element());
+        Factors::new(self.layout.lanes, self.layout.length / width, |entry, lane| {
+            weight((entry % pass.radix * pass.slots.len() + entry / pass.radix) * width + lane)
+        })
+    }
+
+    /// The table for [`Work::spectrum`], from each frequency's real and imaginary part.
+    pub fn spectrum(&self, factor: impl Fn(usize) -> [f32; 2]) -> Factors {
+        let (slots, width) = (self.layout.spectrum_slots(), self.layout.lanes.points_per_element());
+        // Leaves are visited in the order of their slots, or of `leaf_slots`.
+        let mut visits: Vec<usize> = (0..slots.len()).collect();
+        match self.layout.lanes {
+            Lanes::Across => visits.sort_unstable_by_key(|element| slots[*element]),
+            Lanes::Along => visits.sort_by_key(|element| element % (slots.len() / LANES)),
+        }
+        Factors::new(self.layout.lanes, 2 * slots.len(), |entry, lane| {
+            factor(visits[entry / 2] * width + lane)[entry % 2]
+        })
+    }
+
+    /// Does `work` on the buffer at `base`. With a `source`, the buffer's own contents are ignored.
+    pub fn run(&self, core: &mut Core, base: usize, source: Option<&Legs>, work: &Work) {
+        if self.layout.lanes == Lanes::Along {
+            if work.forward {
+                self.descend::<true>(core, 0, base, 0, source, &Work { inverse: false, ..*work });
+            }
+            pass::leaves_along(core, base, &self.leaf_slots, work);
+            if work.inverse {
+                self.descend::<true>(core, 0, base, 0, None, &Work { forward: false, ..*work });
+            }
+        } else if let [(radix, _)] = self.layout.digits[..] {
+            with_radix!(radix, R => pass::leaves_across::<R>(core, base, 0, 0..1, work));
+        } else if !self.passes.is_empty() {
+            self.descend::<false>(core, 0, base, 0, source, work);
+        }
+    }
+
+    /// Finishes the block numbered `block` at `depth` before touching the next, so that inner passes run in L1.
+    fn descend<const ALONG: bool>(
+        &self,
+        core: &mut Core,
+        depth: usize,
+        base: usize,
+        block: usize,
+        source: Option<&Legs>,
+        work: &Work,
+    ) {
+        let pass = &self.passes[depth];
+        if work.forward {
+            let window = work.window.filter(|_| depth == 0);
+            with_radix!(pass.radix, R => pass.forward::<R, ALONG>(core, base, source, window));
+        }
+        let inner = block * pass.radix..(block + 1) * pass.radix;
+        if depth + 1 < self.passes.len() {
+            for (position, block) in inner.enumerate() {
+                self.descend::<ALONG>(
+                    core,
+                    depth + 1,
+                    base + position * pass.stride as usize * PAIR,
+                    block,
+                    None,
+                    work,
+                );
+            }
+        } else if !ALONG {
+            let radix = self.layout.digits[depth + 1].0;
+            with_radix!(radix, R => pass::leaves_across::<R>(core, base, pass.stride as usize, inner, work));
+        }
+        if work.inverse {
+            with_radix!(pass.radix, R => pass.inverse::<R, ALONG>(core, base));
+        }
+    }
 }

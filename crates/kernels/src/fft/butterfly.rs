@@ -1,0 +1,204 @@
+//! Forward transforms of up to 16 points, in registers.
+
+use std::f32::consts::FRAC_1_SQRT_2;
+
+use fearless_simd::prelude::*;
+
+use crate::complex::Complex;
+
+/// Room for the largest butterfly. A smaller one uses the first points.
+pub(super) type Points<S> = [Complex<S>; 16];
+
+/// Expands `$body` with `$radix` as a constant, for each radix that has a butterfly.
+macro_rules! with_radix {
+    ($value:expr, $radix:ident => $body:expr) => {
+        with_radix!(@among $value, $radix, $body, 2 3 4 5 6 7 8 9 10 11 12 13 15 16)
+    };
+    (@among $value:expr, $radix:ident, $body:expr, $($each:literal)*) => {
+        match $value {
+            $($each => {
+                const $radix: usize = $each;
+                $body
+            })*
+            other => unreachable!("there is no butterfly of radix {other}"),
+        }
+    };
+}
+
+/// Each radix, with the vector operations of its butterfly.
+pub(super) const RADICES: [(usize, usize); 14] = [
+    (2, 4),
+    (3, 12),
+    (4, 16),
+    (5, 36),
+    (6, 36),
+    (7, 66),
+    (8, 56),
+    (9, 88),
+    (10, 92),
+    (11, 150),
+    (12, 96),
+    (13, 204),
+    (15, 168),
+    (16, 160),
+];
+
+/// `ROOTS[n][k]` is the cosine and sine of `2πk / n`.
+const ROOTS: [[(f32, f32); 16]; 17] = {
+    let mut roots = [[(0.0, 0.0); 16]; 17];
+    let mut entry = 16;
+    while entry < 17 * 16 {
+        let (n, k) = (entry / 16, entry % 16);
+        let angle = std::f64::consts::TAU * (k % n) as f64 / n as f64;
+        // The Taylor series of exp(i * angle), as `sin` and `cos` are not const.
+        let (mut sum, mut term, mut order) = ((0.0, 0.0), (1.0, 0.0), 1);
+        while order < 50 {
+            sum = (sum.0 + term.0, sum.1 + term.1);
+            term = (-term.1 * angle / order as f64, term.0 * angle / order as f64);
+            order += 1;
+        }
+        roots[n][k] = (sum.0 as f32, sum.1 as f32);
+        entry += 1;
+    }
+    roots
+};
+
+/// The butterflies at one SIMD level.
+#[derive(Clone, Copy)]
+pub(super) struct Butterflies<S: Simd> {
+    simd: S,
+    /// 1, hidden from the optimiser. A butterfly is mostly additions, and some processors have adders and multipliers
+    /// side by side; writing a share of them as `x * 1 + y` gives the same bits and keeps both busy.
+    one: S::f32s,
+}
+
+impl<S: Simd> Butterflies<S> {
+    #[inline(always)]
+    pub fn new(simd: S) -> Self {
+        Self { simd, one: S::f32s::splat(simd, std::hint::black_box(1.0)) }
+    }
+
+    #[inline(always)]
+    pub fn zeros(self) -> Points<S> {
+        [Complex::splat(self.simd, 0.0, 0.0); 16]
+    }
+
+    /// Transforms the first `R` points in place.
+    #[inline(always)]
+    pub fn forward<const R: usize>(self, x: &mut Points<S>) {
+        if const { R == 6 } {
+            self.coprime::<2, 3>(x);
+        } else if const { R == 8 } {
+            self.eight(x);
+        } else if const { R == 9 } {
+            self.square::<3>(x);
+        } else if const { R == 10 } {
+            self.coprime::<2, 5>(x);
+        } else if const { R == 12 } {
+            self.coprime::<4, 3>(x);
+        } else if const { R == 15 } {
+            self.coprime::<3, 5>(x);
+        } else if const { R == 16 } {
+            self.square::<4>(x);
+        } else {
+            self.simple::<R>(x);
+        }
+    }
+
+    #[inline(always)]
+    fn simple<const R: usize>(self, x: &mut Points<S>) {
+        if const { R == 2 } {
+            (x[0], x[1]) = (x[0] + x[1], x[0] - x[1]);
+        } else if const { R == 4 } {
+            [x[0], x[1], x[2], x[3]] = self.four([x[0], x[1], x[2], x[3]]);
+        } else {
+            self.odd::<R>(x);
+        }
+    }
+
+    #[inline(always)]
+    fn four(self, [a, b, c, d]: [Complex<S>; 4]) -> [Complex<S>; 4] {
+        let (even, odd) = (a.scale_add(self.one, c), b.scale_add(self.one, d));
+        let (first, third) = (a - c).cross(b - d);
+        [even + odd, first, even - odd, third]
+    }
+
+    #[inline(always)]
+    fn eight(self, x: &mut Points<S>) {
+        let even = self.four([x[0], x[2], x[4], x[6]]);
+        let odd = self.four([x[1], x[3], x[5], x[7]]);
+        let half = S::f32s::splat(self.simd, FRAC_1_SQRT_2);
+        // The eighth roots of unity are (1 - i) / √2 and -(1 + i) / √2; the division joins the last additions.
+        let (first, third) = (odd[1].cross(odd[1]).0, odd[3].cross(odd[3]).1);
+        (x[0], x[4]) = (even[0] + odd[0], even[0] - odd[0]);
+        (x[1], x[5]) = (first.scale_add(half, even[1]), first.scale_add(-half, even[1]));
+        (x[2], x[6]) = even[2].cross(odd[2]);
+        (x[3], x[7]) = (third.scale_add(-half, even[3]), third.scale_add(half, even[3]));
+    }
+
+    /// An odd radix, from the sums and differences of the points that mirror each other.
+    #[inline(always)]
+    fn odd<const R: usize>(self, x: &mut Points<S>) {
+        let (origin, mut sums, mut differences) = (x[0], *x, *x);
+        for j in 1..=R / 2 {
+            (sums[j], differences[j]) = (x[j] + x[R - j], x[j] - x[R - j]);
+            x[0] = x[0] + sums[j];
+        }
+        unroll!(half < R / 2 => {
+            let k = half + 1;
+            let (mut even, mut odd) = (origin, origin);
+            for j in 1..=R / 2 {
+                let (cos, sin) = ROOTS[R][j * k % R];
+                let root = Complex::splat(self.simd, cos, sin);
+                even = sums[j].scale_add(root.re, even);
+                odd = if j == 1 { differences[j].scaled(root.im) } else { differences[j].scale_add(root.im, odd) };
+            }
+            (x[k % 16], x[(R + 16 - k) % 16]) = even.cross(odd);
+        });
+    }
+
+    /// `A * B` points by the prime-factor algorithm, which needs no twiddles.
+    #[inline(always)]
+    fn coprime<const A: usize, const B: usize>(self, x: &mut Points<S>) {
+        let (mut grid, mut short) = (*x, *x);
+        unroll!(b < B => {
+            unroll!(a < A => short[a] = x[(a * B + b * A) % (A * B)]);
+            self.simple::<A>(&mut short);
+            unroll!(a < A => grid[(a * B + b) % 16] = short[a]);
+        });
+        unroll!(a < A => {
+            unroll!(b < B => short[b] = grid[(a * B + b) % 16]);
+            self.simple::<B>(&mut short);
+            unroll!(k < A * B => if k % A == a { x[k] = short[k % B] });
+        });
+    }
+
+    /// `A * A` points by Cooley and Tukey's algorithm.
+    #[inline(always)]
+    fn square<const A: usize>(self, x: &mut Points<S>) {
+        let (mut grid, mut short) = (*x, *x);
+        unroll!(b < A => {
+            unroll!(a < A => short[a] = x[(a * A + b) % 16]);
+            self.simple::<A>(&mut short);
+            unroll!(a < A => grid[(a * A + b) % 16] = self.turn(short[a], a * b, A * A));
+        });
+        unroll!(a < A => {
+            unroll!(b < A => short[b] = grid[(a * A + b) % 16]);
+            self.simple::<A>(&mut short);
+            unroll!(b < A => x[(b * A + a) % 16] = short[b]);
+        });
+    }
+
+    /// `value * exp(-2πik / n)`, for constant `k` and `n`.
+    #[inline(always)]
+    fn turn(self, value: Complex<S>, k: usize, n: usize) -> Complex<S> {
+        if k == 0 {
+            value
+        } else if 4 * k == n {
+            Complex { re: value.im, im: -value.re }
+        } else {
+            let (cos, sin) = ROOTS[n][k % 16];
+            value.times(Complex::splat(self.simd, cos, -sin))
+        }
+    }
+}

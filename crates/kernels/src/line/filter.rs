@@ -1,0 +1,123 @@
+//! Weighted sums and reductions. Each output adds its terms in order, however many are computed at once.
+
+use fearless_simd::prelude::*;
+
+use crate::complex::Complex;
+use crate::level::parts;
+use crate::map::{larger, smaller};
+use crate::{Core, LANES, Line};
+
+/// Output `m` is the sum of `taps[k]` times the element `m * hop + k` of `input`.
+pub fn fir(core: &mut Core, input: Line, hop: usize, taps: &[f32], output: Line, count: usize) {
+    dispatch!(core.level, simd => {
+        // Eight sums hide the latency of two multiply-add units.
+        let mut done = fir_blocks::<_, 8>(simd, core, input, hop, taps, output, 0..count);
+        done = fir_blocks::<_, 4>(simd, core, input, hop, taps, output, done..count);
+        fir_blocks::<_, 1>(simd, core, input, hop, taps, output, done..count);
+    });
+}
+
+/// Computes `outputs`, `N` at a time, and returns the first that is left over.
+#[inline(always)]
+fn fir_blocks<S: Simd, const N: usize>(
+    simd: S,
+    core: &mut Core,
+    input: Line,
+    hop: usize,
+    taps: &[f32],
+    output: Line,
+    outputs: std::ops::Range<usize>,
+) -> usize {
+    let (local, mut first) = (core.local, outputs.start);
+    while first + N <= outputs.end {
+        let start = |index: usize| (local, input.skip((first + index) * hop).offset);
+        let windows = crate::memory::Bundle::<true, LANES, N>::new(input.step as isize, taps.len(), start);
+        let results = local.line::<LANES>(output.skip(first), N);
+        for part in parts(simd) {
+            let mut sums = [S::f32s::splat(simd, 0.0); N];
+            for (k, &tap) in taps.iter().enumerate() {
+                unroll!(index < N => {
+                    let value: S::f32s = windows.run(index).load(simd, k, part);
+                    sums[index % N] = value.mul_add(tap, sums[index % N]);
+                });
+            }
+            unroll!(index < N => results.store(index, part, sums[index % N]));
+        }
+        core.prefetch.advance(N * taps.len() / 16 + 1);
+        first += N;
+    }
+    first
+}
+
+/// A complex entry of a matrix.
+pub type Coefficient = [f32; 2];
+
+/// Complex output `j` is the sum over `k` of `entries[j * inputs + k]` times complex input `k`.
+pub fn matrix(core: &mut Core, input: Line, inputs: usize, entries: &[Coefficient], output: Line) {
+    let count = entries.len() / inputs.max(1);
+    let (values, results) = (core.local.line(input, inputs), core.local.line(output, count));
+    dispatch!(core.level, simd => {
+        for (j, row) in entries.chunks_exact(inputs.max(1)).enumerate() {
+            matrix_row(simd, values, row, results, j);
+            core.prefetch.advance(inputs / 2 + 1);
+        }
+    });
+}
+
+type Elements<'a> = crate::memory::Strided<'a, true, { crate::complex::PAIR }>;
+
+#[inline(always)]
+fn matrix_row<S: Simd>(simd: S, values: Elements, row: &[Coefficient], results: Elements, j: usize) {
+    for part in parts(simd) {
+        let (mut by_real, mut by_imag) = (Complex::splat(simd, 0.0, 0.0), Complex::splat(simd, 0.0, 0.0));
+        for (k, &[re, im]) in row.iter().enumerate() {
+            let (value, entry) = (Complex::load(simd, values, k, part), Complex::splat(simd, re, im));
+            (by_real, by_imag) = (value.scale_add(entry.re, by_real), value.scale_add(entry.im, by_imag));
+        }
+        by_real.cross(by_imag).1.store(results, j, part);
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reduction {
+    /// Accumulates in double precision.
+    Sum,
+    Max,
+    Min,
+}
+
+/// Output `m` reduces the `window` elements of `input` from `m * window` on.
+pub fn reduce(core: &mut Core, reduction: Reduction, input: Line, window: usize, output: Line, count: usize) {
+    dispatch!(core.level, simd => reduce_windows(simd, core, reduction, input, window, output, count));
+}
+
+#[inline(always)]
+fn reduce_windows<S: Simd>(
+    simd: S,
+    core: &mut Core,
+    reduction: Reduction,
+    input: Line,
+    window: usize,
+    output: Line,
+    count: usize,
+) {
+    let results = core.local.line::<LANES>(output, count);
+    for m in 0..count {
+        let values = core.local.line::<LANES>(input.skip(m * window), window);
+        for part in parts(simd) {
+            let mut sums = (S::f64s::splat(simd, 0.0), S::f64s::splat(simd, 0.0));
+            let mut extreme =
+                S::f32s::splat(simd, if reduction == Reduction::Max { -f32::INFINITY } else { f32::INFINITY });
+            for k in 0..window {
+                let value: S::f32s = values.load(simd, k, part);
+                match reduction {
+                    Reduction::Sum => sums = (sums.0 + value.widen().0, sums.1 + value.widen().1),
+                    Reduction::Max => extreme = larger(extreme, value),
+                    Reduction::Min => extreme = smaller(extreme, value),
+                }
+                core.prefetch.advance(1);
+            }
+            results.store(m, part, if reduction == Reduction::Sum { sums.0.narrow(sums.1) } else { extreme });
+        }
+    }
+}

@@ -1,0 +1,11 @@
+//! Kernels that combine the elements of a row: filters, reductions, recurrences, matrices and interpolation.
+//!
+//! Each lane is a row. All but [`matrix`] treat the parts of a complex element as two real rows.
+
+mod filter;
+mod interpolate;
+mod recurrence;
+
+pub use filter::{Coefficient, Reduction, fir, matrix, reduce};
+pub use interpolate::{Interpolator, interpolate};
+pub use recurrence::{Biquad, State, biquads, running_sum};

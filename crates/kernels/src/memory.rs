@@ -1,0 +1,177 @@
+//! Memory that kernels load vectors from and store them to.
+//!
+//! These types are like `&[Cell<f32>]`: they may alias, they stay on one thread, and they never lend a reference. So
+//! the only hazard is leaving the allocation. Each view checks its whole extent once, when it is made, and each access
+//! checks its indices against the view; in a loop over the view those checks cost nothing.
+#![allow(unsafe_code)]
+
+use std::cell::Cell;
+use std::marker::PhantomData;
+
+use fearless_simd::{Simd, SimdBase};
+
+use crate::{Line, processor};
+
+/// A run of `f32`s.
+#[derive(Clone, Copy, Debug)]
+pub struct Memory<'a, const WRITABLE: bool> {
+    start: *mut f32,
+    len: usize,
+    borrow: PhantomData<&'a [Cell<f32>]>,
+}
+
+pub type Readable<'a> = Memory<'a, false>;
+pub type Writable<'a> = Memory<'a, true>;
+
+impl<'a> From<&'a [f32]> for Readable<'a> {
+    fn from(slice: &'a [f32]) -> Self {
+        Self { start: slice.as_ptr().cast_mut(), len: slice.len(), borrow: PhantomData }
+    }
+}
+
+impl<'a> From<&'a mut [f32]> for Writable<'a> {
+    fn from(slice: &'a mut [f32]) -> Self {
+        Self { start: slice.as_mut_ptr(), len: slice.len(), borrow: PhantomData }
+    }
+}
+
+impl<'a> Writable<'a> {
+    /// Memory that several threads use at once.
+    ///
+    /// # Safety
+    /// `start` must point at `len` initialised numbers that live for `'a`. While this thread writes one of them no
+    /// other may use it, and while this thread reads one no other may write it.
+    pub unsafe fn shared(start: *mut f32, len: usize) -> Self {
+        Self { start, len, borrow: PhantomData }
+    }
+
+    pub fn readable(self) -> Readable<'a> {
+        Memory { start: self.start, len: self.len, borrow: PhantomData }
+    }
+
+    #[inline(always)]
+    pub fn set(self, index: usize, value: f32) {
+        self.strided::<1>(index, 0, 1).set(0, 0, value);
+    }
+}
+
+impl<'a, const WRITABLE: bool> Memory<'a, WRITABLE> {
+    #[inline(always)]
+    pub fn get(self, index: usize) -> f32 {
+        self.strided::<1>(index, 0, 1).get(0, 0)
+    }
+
+    /// Where `index` would be. Nothing can be read through it.
+    pub fn address(self, index: usize) -> usize {
+        self.start.addr().wrapping_add(index.wrapping_mul(size_of::<f32>()))
+    }
+
+    /// `count` items of `WIDTH` numbers, `step` apart.
+    #[inline(always)]
+    pub(crate) fn strided<const WIDTH: usize>(
+        self,
+        offset: usize,
+        step: isize,
+        count: usize,
+    ) -> Strided<'a, WRITABLE, WIDTH> {
+        let last = offset as i128 + count.saturating_sub(1) as i128 * step as i128;
+        let inside = |index: i128| index >= 0 && index + WIDTH as i128 <= self.len as i128;
+        assert!(count == 0 || (inside(offset as i128) && inside(last)), "a kernel left its memory");
+        Strided { start: self.start.wrapping_add(offset), step, count, borrow: PhantomData }
+    }
+
+    #[inline(always)]
+    pub(crate) fn line<const WIDTH: usize>(self, line: Line, count: usize) -> Strided<'a, WRITABLE, WIDTH> {
+        self.strided(line.offset, line.step as isize, count)
+    }
+
+    /// The one item at `offset`.
+    #[inline(always)]
+    pub(crate) fn item<const WIDTH: usize>(self, offset: usize) -> Strided<'a, WRITABLE, WIDTH> {
+        assert!(WIDTH <= self.len && offset <= self.len - WIDTH, "a kernel left its memory");
+        Strided { start: self.start.wrapping_add(offset), step: 0, count: 1, borrow: PhantomData }
+    }
+}
+
+/// Evenly spaced items of `WIDTH` numbers, all inside one [`Memory`].
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Strided<'a, const WRITABLE: bool, const WIDTH: usize> {
+    start: *mut f32,
+    step: isize,
+    count: usize,
+    borrow: PhantomData<&'a [Cell<f32>]>,
+}
+
+impl<const WRITABLE: bool, const WIDTH: usize> Strided<'_, WRITABLE, WIDTH> {
+    /// A pointer to a `T` that lies wholly inside item `item`, `at` numbers from its start.
+    #[inline(always)]
+    fn pointer<T>(self, item: usize, at: usize) -> *mut T {
+        let numbers = size_of::<T>() / size_of::<f32>();
+        assert!(item < self.count && numbers <= WIDTH && at <= WIDTH - numbers);
+        self.start.wrapping_offset(item as isize * self.step).wrapping_add(at).cast()
+    }
+
+    #[inline(always)]
+    pub fn get(self, item: usize, at: usize) -> f32 {
+        // SAFETY: `pointer` stays inside the memory, which holds aligned, initialised numbers.
+        unsafe { self.pointer::<f32>(item, at).read() }
+    }
+
+    #[inline(always)]
+    pub fn load<S: Simd, V: SimdBase<S>>(self, _: S, item: usize, at: usize) -> V {
+        // SAFETY: `pointer` stays inside the memory. `SimdBase` is sealed: a vector is numbers, of which any bits are
+        // valid, and an empty token for `S`, which the caller has shown.
+        unsafe { self.pointer::<V>(item, at).read_unaligned() }
+    }
+}
+
+impl<const WIDTH: usize> Strided<'_, true, WIDTH> {
+    #[inline(always)]
+    pub fn set(self, item: usize, at: usize, value: f32) {
+        // SAFETY: `pointer` stays inside the memory, which is writable and lent to no reference.
+        unsafe { self.pointer::<f32>(item, at).write(value) }
+    }
+
+    #[inline(always)]
+    pub fn store<S: Simd, V: SimdBase<S>>(self, item: usize, at: usize, value: V) {
+        // SAFETY: as for `set`; a vector has no padding.
+        unsafe { self.pointer::<V>(item, at).write_unaligned(value) }
+    }
+
+    /// Stores, past the caches if `streaming` and the address allows.
+    #[inline(always)]
+    pub fn put<S: Simd>(self, item: usize, at: usize, value: S::f32s, streaming: bool) {
+        let pointer = self.pointer::<S::f32s>(item, at);
+        if streaming && pointer.addr().is_multiple_of(size_of::<S::f32s>()) {
+            // SAFETY: as for `set`, and the pointer is aligned to the vector's size.
+            unsafe { processor::stream::<S>(pointer, value) }
+        } else {
+            self.store(item, at, value);
+        }
+    }
+}
+
+/// `N` runs of evenly spaced items that start anywhere, and share their spacing and count.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Bundle<'a, const WRITABLE: bool, const WIDTH: usize, const N: usize> {
+    starts: [*mut f32; N],
+    step: isize,
+    count: usize,
+    borrow: PhantomData<&'a [Cell<f32>]>,
+}
+
+impl<'a, const WRITABLE: bool, const WIDTH: usize, const N: usize> Bundle<'a, WRITABLE, WIDTH, N> {
+    #[inline(always)]
+    pub fn new(step: isize, count: usize, start: impl Fn(usize) -> (Memory<'a, WRITABLE>, usize)) -> Self {
+        let starts = std::array::from_fn(|run| {
+            let (memory, offset) = start(run);
+            memory.strided::<WIDTH>(offset, step, count).start
+        });
+        Self { starts, step, count, borrow: PhantomData }
+    }
+
+    #[inline(always)]
+    pub fn run(&self, run: usize) -> Strided<'a, WRITABLE, WIDTH> {
+        Strided { start: self.starts[run], step: self.step, count: self.count, borrow: PhantomData }
+    }
+}
