@@ -5,8 +5,13 @@
 mod diagnostics;
 pub mod elaborate;
 mod graph;
+mod host;
+pub mod plan;
+pub mod run;
+pub mod schedule;
 pub mod text;
 pub mod trace;
+pub mod verify;
 
 pub use diagnostics::Diagnostics;
 pub use elaborate::{Elaboration, elaborate};

@@ -85,6 +85,14 @@ impl Layout {
         Self { length, lanes, digits }
     }
 
+    pub fn length(&self) -> usize {
+        self.length
+    }
+
+    pub fn lanes(&self) -> Lanes {
+        self.lanes
+    }
+
     /// Elements in the buffer, padding included.
     pub fn slot_count(&self) -> usize {
         self.digits.first().map_or(1, |&(radix, stride)| radix * stride as usize)

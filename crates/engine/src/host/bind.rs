@@ -1,0 +1,140 @@
+//! Binds a stage's code to addresses in the arena, and makes its tables.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use gedae_kernels::fft::{self, Factors, Fft};
+use gedae_kernels::{LANES, Line, map};
+use gedae_primitives::ir::{Precision, Program};
+
+use super::constants::{Constants, words};
+use super::line::LineKernel;
+use super::{Pages, Region};
+use crate::schedule::{Buffer, Instruction, Operand, Phase, Resident, Stage, Storage, Transform, Work};
+
+/// A phase's stages, ready to fire. Every SPE's arena is the stages' shared scratch, then each stage's tables.
+pub(crate) struct Bound {
+    /// By task.
+    pub stages: Vec<Option<BoundStage>>,
+    pub scratch: usize,
+    /// The arena beyond the scratch.
+    pub tables: Vec<f32>,
+}
+
+pub(crate) struct BoundStage {
+    /// Where each local buffer starts.
+    pub(super) bases: Vec<usize>,
+    /// By step.
+    pub(super) kernels: Vec<Kernel>,
+}
+
+/// What a step needs besides its [`Work`].
+pub(super) enum Kernel {
+    Plain,
+    Map { once: Vec<map::Instruction>, each: Vec<map::Instruction> },
+    Transform { fft: Arc<Fft>, window: Option<Factors>, spectrum: Option<Factors>, scale: Option<f32> },
+    Line(LineKernel),
+}
+
+impl Bound {
+    pub fn new(program: &Program, phase: &Phase, constants: &Constants) -> Self {
+        let scratch = phase.tasks.iter().filter_map(|task| Some(task.stage()?.code.scratch)).max().unwrap_or(0);
+        let mut binder = Binder { program, constants, scratch, tables: Vec::new(), transforms: HashMap::new() };
+        let stages = phase.tasks.iter().map(|task| Some(binder.stage(task.stage()?))).collect();
+        Self { stages, scratch, tables: binder.tables }
+    }
+
+    /// The contents of a constant's buffer.
+    pub fn table(buffer: &Buffer, constants: &Constants) -> std::io::Result<Region<'static>> {
+        let mut pages = Pages::new(buffer.layout.pitch())?;
+        if let Storage::Words { imaginary } = buffer.storage {
+            for (index, pair) in pages.as_chunks_mut().0.iter_mut().enumerate() {
+                *pair = words(constants.part(buffer.node, index, imaginary));
+            }
+        } else {
+            pages.iter_mut().zip(constants.scalars(buffer.node)).for_each(|(single, double)| *single = *double as f32);
+        }
+        Ok(Region::Table(pages))
+    }
+}
+
+struct Binder<'a> {
+    program: &'a Program,
+    constants: &'a Constants,
+    scratch: usize,
+    tables: Vec<f32>,
+    transforms: HashMap<(usize, fft::Lanes), Arc<Fft>>,
+}
+
+impl Binder<'_> {
+    fn stage(&mut self, stage: &Stage) -> BoundStage {
+        let first = self.tables.len();
+        self.tables.resize(first + stage.code.resident, 0.0);
+        let mut bases = Vec::new();
+        for local in &stage.code.locals {
+            if let Some(resident) = &local.resident {
+                fill(&mut self.tables[first + local.offset..][..local.size], resident, self.constants);
+            }
+            bases.push(local.offset + if local.resident.is_some() { self.scratch + first } else { 0 });
+        }
+        let kernels = stage.code.steps.iter().map(|step| match &step.work {
+            Work::Map { once, each, .. } => Kernel::Map { once: assemble(once, &bases), each: assemble(each, &bases) },
+            Work::Transform(transform) => self.transform(transform),
+            Work::Line { node, spans, output, .. } => Kernel::Line(LineKernel::new(
+                self.program,
+                &self.program[*node],
+                self.constants,
+                *spans,
+                output.order.len(),
+            )),
+            _ => Kernel::Plain,
+        });
+        BoundStage { kernels: kernels.collect(), bases }
+    }
+
+    fn transform(&mut self, transform: &Transform) -> Kernel {
+        let (layout, constants) = (&transform.layout, self.constants);
+        let fft = self
+            .transforms
+            .entry((layout.length(), layout.lanes()))
+            .or_insert_with(|| Arc::new(Fft::new(layout.clone())));
+        let mut scale = transform.inverse.then(|| (1.0 / layout.length() as f64) as f32);
+        // A power of two rounds nothing, so it may as well be in the table.
+        let folded =
+            scale.take_if(|_| transform.spectrum.is_some() && layout.length().is_power_of_two()).unwrap_or(1.0);
+        let window = transform.window.map(|node| fft.window(|point| constants.part(node, point, false) as f32));
+        let factor = |node, bin| [false, true].map(|imaginary| constants.part(node, bin, imaginary) as f32 * folded);
+        let spectrum = transform.spectrum.map(|node| fft.spectrum(|bin| factor(node, bin)));
+        Kernel::Transform { fft: fft.clone(), window, spectrum, scale }
+    }
+}
+
+fn fill(table: &mut [f32], resident: &Resident, constants: &Constants) {
+    let lanes = if resident.vectors { LANES } else { 1 };
+    for (element, slot) in resident.order.iter().enumerate() {
+        for lane in 0..lanes {
+            let index = element * resident.pace + if resident.pace == LANES { lane } else { 0 };
+            let value =
+                resident.constant.map_or(index as f64, |(node, imaginary)| constants.part(node, index, imaginary));
+            let at = *slot as usize * lanes + lane;
+            match resident.precision {
+                Precision::Single => table[at] = value as f32,
+                Precision::Double => table[2 * at..][..2].copy_from_slice(&words(value)),
+            }
+        }
+    }
+}
+
+fn assemble(instructions: &[Instruction], bases: &[usize]) -> Vec<map::Instruction> {
+    // The kernel wants every operand valid, so the first stands in for those that are missing.
+    let bind = |operands: &[Operand], index: usize| {
+        let Operand { local, offset, step, temporary } = *operands.get(index).unwrap_or(&operands[0]);
+        map::Operand { line: Line { offset: bases[local.0] + offset, step }, temporary }
+    };
+    let bound = instructions.iter().map(|instruction| map::Instruction {
+        opcode: instruction.opcode,
+        inputs: std::array::from_fn(|index| bind(&instruction.inputs, index)),
+        outputs: std::array::from_fn(|index| bind(&instruction.outputs, index)),
+    });
+    bound.collect()
+}

@@ -1,0 +1,256 @@
+//! Fires a stage's steps on one group of rows after another.
+
+use std::ops::Range;
+
+use gedae_kernels::fft::{self, Legs};
+use gedae_kernels::line::State;
+use gedae_kernels::transfer::{self, Slots};
+use gedae_kernels::{Core, LANES, Level, Prefetch, Writable, map};
+use gedae_primitives::ir::{Axis, Count};
+
+use super::SystemMemory;
+use super::bind::{BoundStage, Kernel};
+use super::constants::words;
+use super::line::Operands;
+use super::patches::Footprint;
+use crate::schedule::{Access, Group, Limits, Place, Span, Stage, Task, Transfer, Transform, Work};
+
+/// System memory as one block may use it.
+pub(crate) struct Memories<'a> {
+    pub system: &'a SystemMemory<'a>,
+    pub counts: &'a [Count],
+    /// For each input of the task, the first tick that is not the block's to read.
+    pub ends: &'a [u64],
+    pub ticks: Range<u64>,
+}
+
+impl Memories<'_> {
+    pub fn limits(&self, access: &Access, end: u64) -> Limits<'_> {
+        let end = i64::try_from(end).unwrap_or(i64::MAX).saturating_mul(access.pitch);
+        Limits { counts: self.counts, end, capacity: (self.system.len(access.buffer) as i64).max(1) }
+    }
+}
+
+/// What an SPE keeps for one stage between blocks.
+#[derive(Default)]
+pub(crate) struct Workspace {
+    /// The recurrences' state, for each group in the SPE's share if the stage is serial.
+    state: Vec<State>,
+    states_per_group: usize,
+    /// The work that kernels counted in the last group, over which the next one's prefetches are spread.
+    work: usize,
+}
+
+impl Workspace {
+    /// `groups` gives how many the SPE has in a block.
+    pub fn new(stage: &Stage, bound: &BoundStage, groups: impl FnOnce() -> usize) -> Self {
+        let states = stage.code.steps.iter().zip(&bound.kernels).map(|(step, kernel)| match (&step.work, kernel) {
+            (Work::Line { output, .. }, Kernel::Line(kernel)) => kernel.states() * output.parts,
+            _ => 0,
+        });
+        let states_per_group = states.sum();
+        let state = vec![State::default(); states_per_group * if stage.tiling.serial { groups() } else { 1 }];
+        Self { state, states_per_group, work: 0 }
+    }
+
+    pub fn restart(&mut self) {
+        self.state.fill(State::default());
+    }
+}
+
+/// Hears of each step as it ends.
+pub(crate) trait Observer {
+    fn step_done(&mut self, step: usize, group: &Group);
+    /// Whether to give up the rest of the share.
+    fn stopped(&self) -> bool;
+}
+
+/// One SPE at work on one block of a stage.
+pub(crate) struct Firer<'a> {
+    pub task: &'a Task,
+    pub stage: &'a Stage,
+    pub bound: &'a BoundStage,
+    pub memories: &'a Memories<'a>,
+    pub level: Level,
+}
+
+impl Firer<'_> {
+    /// Fires `groups`, and as they run out prefetches for the `later` ones of the next block.
+    pub fn share(
+        &self,
+        groups: impl Iterator<Item = Group> + Clone,
+        later: impl Iterator<Item = Group>,
+        (arena, prefetch): (&mut [f32], &mut Prefetch),
+        workspace: &mut Workspace,
+        observer: &mut impl Observer,
+    ) {
+        let depth = self.stage.buffers.saturating_sub(1);
+        let mut upcoming = groups.clone().chain(later).skip(depth).take_while(|_| depth > 0);
+        for (position, group) in groups.enumerate() {
+            if observer.stopped() {
+                break;
+            }
+            prefetch.clear();
+            upcoming.next().inspect(|next| self.list_prefetches(next, prefetch));
+            prefetch.start(workspace.work);
+
+            let first = if self.stage.tiling.serial { position * workspace.states_per_group } else { 0 };
+            let mut state = &mut workspace.state[first..][..workspace.states_per_group];
+            if !self.stage.tiling.serial {
+                state.fill(State::default());
+            }
+            for step in 0..self.bound.kernels.len() {
+                self.step(step, &group, arena, prefetch, &mut state);
+                observer.step_done(step, &group);
+            }
+            workspace.work = prefetch.clear();
+        }
+        if self.stage.streaming {
+            gedae_kernels::finish_streaming();
+        }
+    }
+
+    fn footprint(&self, group: &Group, span: Span) -> Footprint {
+        Footprint::new(&self.stage.tiling, group, span)
+    }
+
+    fn slots<'p>(&self, place: &'p Place, elements: Range<usize>) -> Slots<'p> {
+        Slots { base: self.bound.bases[place.local.0], slots: &place.order[elements] }
+    }
+
+    fn all_slots<'p>(&self, place: &'p Place) -> Slots<'p> {
+        self.slots(place, 0..place.order.len())
+    }
+
+    fn list_prefetches(&self, group: &Group, prefetch: &mut Prefetch) {
+        let mut list = |access: &Access, end: u64, span: Span, place: &Place| {
+            let memory = self.memories.system.readable(access.buffer);
+            let limits = self.memories.limits(access, end);
+            let footprint = self.footprint(group, span);
+            footprint.patches(access, &limits, place.order.len(), |patch, elements| {
+                patch.prefetch(memory, elements.len(), prefetch)
+            });
+        };
+        for step in &self.stage.code.steps {
+            for get in step.work.gets() {
+                list(&self.task.inputs[get.input], self.memories.ends[get.input], get.span, &get.place);
+            }
+            // A store that goes through the caches must first fetch its line.
+            if let (Work::Put(place), false) = (&step.work, self.stage.streaming) {
+                list(&self.stage.put, self.memories.ticks.end, Span::SAME, place);
+            }
+        }
+    }
+
+    fn step(&self, step: usize, group: &Group, arena: &mut [f32], prefetch: &mut Prefetch, state: &mut &mut [State]) {
+        let (work, kernel) = (&self.stage.code.steps[step].work, &self.bound.kernels[step]);
+        if let (Work::Line { inputs, output, scratch, .. }, Kernel::Line(kernel)) = (work, kernel) {
+            let (bases, line) = (&self.bound.bases, self.stage.tiling.line);
+            let first = group.origin[line.0] as u64;
+            let left = if line == Axis::TIME { (self.memories.ticks.end - first) as usize } else { usize::MAX };
+            let state = state.split_off_mut(..kernel.states() * output.parts).expect("each recurrence was counted");
+            let scratch = scratch.map_or(0, |local| bases[local.0]);
+            let operands = Operands {
+                bases,
+                inputs,
+                output,
+                scratch,
+                rows: group.rows,
+                first,
+                count: left.min(output.order.len()),
+                state,
+            };
+            return kernel.fire(self.level, arena, prefetch, operands);
+        }
+        let core = &mut Core { level: self.level, local: arena.into(), prefetch };
+        match (work, kernel) {
+            (Work::Get(get), _) => self.get(core, get, group),
+            (Work::Put(place), _) => self.put(core, place, group),
+            (Work::Copy { from, to }, _) => {
+                transfer::rearrange(core, self.all_slots(from), self.all_slots(to), to.parts)
+            }
+            (Work::Index { to, axis, span }, _) => {
+                let footprint = self.footprint(group, *span);
+                for lane in 0..LANES {
+                    for (word, bits) in words(footprint.index(lane, 0)[axis.0] as f64).into_iter().enumerate() {
+                        core.local.set(self.bound.bases[to.0] + 2 * lane + word, bits);
+                    }
+                }
+            }
+            (Work::Mask { place, span, bound }, _) => {
+                self.mask(core.local, place, self.footprint(group, *span), bound.value(self.memories.counts))
+            }
+            (Work::Map { count, .. }, Kernel::Map { once, each }) => {
+                if !once.is_empty() {
+                    map::run(core, once, 1);
+                }
+                map::run(core, each, *count);
+            }
+            (Work::Transform(transform), Kernel::Transform { fft, window, spectrum, scale }) => {
+                let legs = self.legs(transform, group);
+                if legs.is_none() {
+                    transform.gets.iter().for_each(|get| self.get(core, get, group));
+                }
+                let Transform { forward, inverse, local, .. } = *transform;
+                let work =
+                    fft::Work { window: window.as_ref(), forward, spectrum: spectrum.as_ref(), scale: *scale, inverse };
+                fft.run(core, self.bound.bases[local.0], legs.as_ref(), &work);
+            }
+            _ => unreachable!("each step is bound to a kernel of its own kind"),
+        }
+    }
+
+    fn get(&self, core: &mut Core, get: &Transfer, group: &Group) {
+        let access = &self.task.inputs[get.input];
+        let (memory, limits) =
+            (self.memories.system.readable(access.buffer), self.memories.limits(access, self.memories.ends[get.input]));
+        self.footprint(group, get.span).patches(access, &limits, get.place.order.len(), |patch, elements| {
+            transfer::get(core, memory, patch, self.slots(&get.place, elements));
+        });
+    }
+
+    fn put(&self, core: &mut Core, place: &Place, group: &Group) {
+        let access = &self.stage.put;
+        let (memory, limits) =
+            (self.memories.system.writable(access.buffer), self.memories.limits(access, self.memories.ticks.end));
+        self.footprint(group, Span::SAME).patches(access, &limits, place.order.len(), |patch, elements| {
+            transfer::put(core, self.slots(place, elements), memory, patch, self.stage.streaming);
+        });
+    }
+
+    /// The transform's input where it lies in system memory, if its first pass can read it there.
+    fn legs(&self, transform: &Transform, group: &Group) -> Option<Legs<'_>> {
+        let count = transform.layout.legs()?;
+        let length = transform.gets.iter().map(|get| get.place.order.len()).sum::<usize>() / count;
+        let (mut legs, mut leg) = (None::<Legs>, 0);
+        for get in &transform.gets {
+            let (access, elements) = (&self.task.inputs[get.input], get.place.order.len());
+            let limits = self.memories.limits(access, self.memories.ends[get.input]);
+            let (patch, covered) = self.footprint(group, get.span).patch(access, &limits, 0..elements);
+            let memory = self.memories.system.readable(access.buffer);
+            let legs =
+                legs.get_or_insert(Legs { starts: [(memory, 0); LANES], step: patch.step, packing: patch.packing });
+            let alike = (legs.step, legs.packing) == (patch.step, patch.packing);
+            if covered < elements || elements % length != 0 || !patch.lanes_adjoin() || !alike {
+                return None;
+            }
+            for element in (0..elements).step_by(length) {
+                legs.starts[leg] = (memory, patch.starts[0].wrapping_add_signed(element as isize * patch.step));
+                leg += 1;
+            }
+        }
+        legs
+    }
+
+    /// Zeroes what lies outside `0..extent` along the line. Only the first and last rows of a stream have any.
+    fn mask(&self, local: Writable, place: &Place, footprint: Footprint, extent: i64) {
+        let (base, count) = (self.bound.bases[place.local.0], place.order.len() as i64);
+        for lane in 0..footprint.lanes {
+            let first = footprint.index(lane, 0)[self.stage.tiling.line.0];
+            let outside = (0..(-first).min(count)).chain((extent - first).max(0)..count);
+            for slot in outside.map(|element| place.order[element as usize] as usize) {
+                (0..place.parts).for_each(|part| local.set(base + (slot * place.parts + part) * LANES + lane, 0.0));
+            }
+        }
+    }
+}

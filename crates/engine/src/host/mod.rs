@@ -1,0 +1,15 @@
+//! Runs a stage's code on this computer's cores: binds it to kernels and tables, and fires it on groups of rows.
+
+mod bind;
+mod constants;
+mod fire;
+mod line;
+mod pages;
+mod patches;
+mod system;
+
+pub(crate) use bind::Bound;
+pub(crate) use constants::Constants;
+pub(crate) use fire::{Firer, Memories, Observer, Workspace};
+pub(crate) use pages::Pages;
+pub(crate) use system::{Region, SystemMemory};

@@ -1,0 +1,146 @@
+//! Chooses a stage's line and what its lanes hold, from a rough cost of moving and computing each element.
+
+use gedae_kernels::LANES;
+use gedae_kernels::fft::Lanes;
+use gedae_primitives::ir::{Axis, IndexMap, Op};
+
+use super::Context;
+use super::dataflow::{Dataflow, Origin};
+use super::layout::{self, Wish};
+use super::partition::Cuts;
+use super::views::Chain;
+use crate::schedule::{Access, BufferId, Span};
+
+/// Costs, in copies of one complex vector.
+const VECTOR: f64 = 1.0;
+const TRANSPOSE: f64 = 1.5;
+const LANE_BY_LANE: f64 = 12.0;
+const OUTSIDE_L1: f64 = 0.75;
+/// Finding a group's rows in one buffer.
+const ADDRESSING: f64 = 30.0;
+
+/// The most bytes that a block should span in time, which limits the ticks that can fill rows or lanes.
+pub(super) const LARGEST_BLOCK: usize = 16 << 20;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Orientation {
+    pub line: Axis,
+    pub lanes: Lanes,
+    pub lane_axis: Axis,
+    pub cost: f64,
+}
+
+/// Each way that the stage can run along its line. `rows` is the strip size, if a table sets it.
+pub(super) fn orientations(
+    context: &Context,
+    cuts: &Cuts,
+    flow: &Dataflow,
+    put: &Access,
+    rows: Option<usize>,
+) -> Vec<Orientation> {
+    let (line, shape) = (flow.line, flow.node(0).shape);
+    let batch = || Axis::of_token().rev().filter(move |axis| *axis != line);
+    let innermost = batch().find(|axis| shape[*axis] > 1);
+    let mut choices: Vec<_> = batch().filter(|axis| shape[*axis] > 1).map(|axis| (Lanes::Across, axis)).collect();
+    if flow.is_serial() {
+        choices.extend(innermost.is_none().then_some((Lanes::Across, Axis::LAST)));
+    } else {
+        choices.push((Lanes::Across, Axis::TIME));
+        choices.extend((line != Axis::TIME && flow.can_segment()).then_some((Lanes::Across, line)));
+    }
+    choices.extend(flow.can_lie_along().then_some((Lanes::Along, innermost.unwrap_or(Axis::TIME))));
+    let priced = |(lanes, lane_axis)| {
+        let orientation = Orientation { line, lanes, lane_axis, cost: 0.0 };
+        Orientation { cost: orientation.price(context, cuts, flow, put, rows), ..orientation }
+    };
+    choices.into_iter().map(priced).collect()
+}
+
+/// Whether neighbours along `axis` are neighbours in memory.
+fn adjoins(access: &Access, axis: Axis) -> bool {
+    let in_step =
+        |(map, _): &(IndexMap, _)| matches!(map, IndexMap::Affine { mul: 1, div: 1, .. } | IndexMap::Wrap { .. });
+    let route = access.routes.iter().find(|route| route.axis == axis);
+    route.is_some_and(|route| {
+        (route.blocked.is_some() || route.stride == access.packing.unit() as i64) && route.maps.iter().all(in_step)
+    })
+}
+
+impl Orientation {
+    /// How the stage would like the buffer at the end of `chain` to lie.
+    pub fn wish(&self, flow: &Dataflow, chain: &Chain) -> Wish {
+        let shape = flow.program[chain.stored].shape;
+        let in_token = |axis| chain.stored_axis(axis).filter(|axis| *axis != Axis::TIME);
+        let long = |axis: &Axis| shape[*axis] >= LANES;
+        match (self.lanes, in_token(self.lane_axis).filter(long), in_token(self.line)) {
+            (Lanes::Across, Some(lanes), Some(line)) if lanes != line && !chain.moves(self.lane_axis) => {
+                Wish::Blocked { lanes, line }
+            }
+            (Lanes::Across, Some(lanes), _) => Wish::Innermost(lanes),
+            (_, _, Some(line)) if long(&line) => Wish::Innermost(line),
+            _ => Wish::COrder,
+        }
+    }
+
+    fn price(&self, context: &Context, cuts: &Cuts, flow: &Dataflow, put: &Access, rows: Option<usize>) -> f64 {
+        let root = flow.node(0);
+        let affordable = (LARGEST_BLOCK / (root.scalars() * size_of::<f32>())).max(1);
+        let ticks = context.known_ticks(root).map_or(affordable, |ticks| affordable.min(ticks.max(1) as usize));
+        let extent = |axis: Axis| if axis == Axis::TIME { ticks } else { root.shape[axis] };
+        let pace = self.lanes.points_per_element();
+        let row = if self.line == Axis::TIME || self.lane_axis == self.line {
+            extent(self.line).min(256 * pace)
+        } else {
+            extent(self.line)
+        };
+        let side_by_side = match self.lanes {
+            Lanes::Along => row,
+            Lanes::Across if self.lane_axis == self.line => extent(self.line).div_ceil(row),
+            Lanes::Across => extent(self.lane_axis),
+        };
+        let width = if self.lanes == Lanes::Along { LANES } else { rows.unwrap_or(LANES).min(LANES) };
+        let filled = side_by_side as f64 / (side_by_side.div_ceil(width) * LANES) as f64;
+        let elements = row.div_ceil(pace) as f64;
+
+        let moving = |access: &Access, weight: f64| {
+            let (unit, parts) = (access.packing.unit(), access.packing.parts());
+            let whole_vectors = self.lane_axis != self.line && side_by_side >= LANES && width == LANES;
+            let each = match self.lanes {
+                Lanes::Along if adjoins(access, self.line) => VECTOR,
+                // Rows along time lie a token apart, which the processor's own prefetcher does not follow.
+                Lanes::Across if whole_vectors && adjoins(access, self.lane_axis) => {
+                    VECTOR * if self.line == Axis::TIME { 1.5 } else { 1.0 }
+                }
+                Lanes::Across if adjoins(access, self.line) && row as f64 * weight * unit as f64 >= LANES as f64 => {
+                    VECTOR + TRANSPOSE
+                }
+                _ => LANE_BY_LANE * filled,
+            };
+            each * weight * parts as f64 / 2.0 + ADDRESSING / elements
+        };
+        let mut cost = moving(put, 1.0);
+        for value in &flow.values {
+            let (node, weight) = (&flow.program[value.node], flow.weight(value));
+            cost += match (&value.origin, &node.op) {
+                (Origin::Get(chain), _) => {
+                    let stored = &flow.program[chain.stored];
+                    let wish = if cuts.dense[chain.stored.0] { Wish::COrder } else { self.wish(flow, chain) };
+                    let layout = layout::layout(stored, wish);
+                    // Its producer most likely runs along the last axis, and so must turn its rows for any other.
+                    let turned =
+                        matches!(wish, Wish::Innermost(axis) | Wish::Blocked { lanes: axis, .. } if axis != Axis::LAST);
+                    let access = chain.access(BufferId(0), &layout, Span::SAME);
+                    moving(&access, weight) + if turned { 0.3 * weight } else { 0.0 }
+                }
+                (Origin::Computed, Op::Fft { .. }) if self.lanes == Lanes::Along => weight * (4.0 + TRANSPOSE),
+                (Origin::Computed, Op::Fft { .. }) => {
+                    let spills = value.extent.unwrap_or(0) * 2 * LANES * size_of::<f32>() > context.machine.l1;
+                    weight * (4.0 + if spills { OUTSIDE_L1 } else { 0.0 })
+                }
+                (Origin::Computed, _) => weight * 0.5,
+                (Origin::Table, _) => 0.0,
+            };
+        }
+        cost / filled
+    }
+}

@@ -1,0 +1,104 @@
+//! The tasks that only move tokens: reads, writes and holds. They see a block as one flat run of numbers.
+
+use std::ops::Range;
+
+use gedae_files::FileError;
+use gedae_primitives::ir::{AXES, Array, Axis, Node, SourceId};
+
+use super::ends::Ends;
+use crate::host::Memories;
+use crate::schedule::{Access, BufferId, Route, Task};
+
+/// Numbers that are read at once: few enough to be still in L2 when they are checked.
+const PIECE: usize = 1 << 16;
+/// Shares start at multiples of this, which keeps complex numbers and pages whole.
+const ALIGNMENT: u64 = 1024;
+static ZEROS: [f32; 4096] = [0.0; 4096];
+
+/// Part `rank` of `count` of the numbers in a block.
+pub(super) fn share(task: &Task, ticks: &Range<u64>, rank: usize, count: usize) -> Range<u64> {
+    let (start, end) = (ticks.start * task.token as u64, ticks.end * task.token as u64);
+    let each = (end - start).div_ceil(count as u64).next_multiple_of(ALIGNMENT);
+    (start + each * rank as u64).min(end)..(start + each * (rank as u64 + 1)).min(end)
+}
+
+pub(super) fn read(
+    ends: &Ends,
+    source: SourceId,
+    memories: &Memories,
+    ring: BufferId,
+    numbers: Range<u64>,
+    scratch: &mut [u8],
+) -> Result<(), FileError> {
+    let (capacity, mut first) = (memories.system.len(ring), numbers.start);
+    while first < numbers.end {
+        let start = (first % capacity as u64) as usize;
+        let count = ((numbers.end - first) as usize).min(capacity - start).min(PIECE);
+        memories.system.write(ring, start..start + count, |to| ends.read(source, first, to, scratch))?;
+        first += count as u64;
+    }
+    Ok(())
+}
+
+/// A sink's access, with time counted in numbers and not tokens.
+pub(super) fn flattened(access: &Access) -> Access {
+    let bound = crate::schedule::Bound::Extent(i64::MAX as usize);
+    Access {
+        routes: vec![Route { axis: Axis::TIME, bound, maps: Vec::new(), stride: 1, blocked: None }],
+        ..access.clone()
+    }
+}
+
+/// Hands `take(first, piece)` the stream's `numbers` in order. `access` is [`flattened`].
+pub(super) fn drain<E>(
+    access: &Access,
+    memories: &Memories,
+    numbers: Range<u64>,
+    mut take: impl FnMut(u64, &[f32]) -> Result<(), E>,
+) -> Result<(), E> {
+    let (limits, mut index) = (memories.limits(access, memories.ends[0]), [0; AXES]);
+    index[0] = numbers.start as i64;
+    while (index[0] as u64) < numbers.end {
+        let first = index[0] as u64;
+        let run = access.run(&limits, &index, Axis::TIME, 1, (numbers.end - first) as usize);
+        let count = if run.start.is_some() { run.count } else { run.count.min(ZEROS.len()) };
+        match run.start {
+            Some(start) => memories.system.read(access.buffer, start..start + count, |piece| take(first, piece))?,
+            None => take(first, &ZEROS[..count])?,
+        }
+        index[0] += count as i64;
+    }
+    Ok(())
+}
+
+/// The sum of a stream's tokens, in double precision.
+pub(super) struct Total {
+    /// Whole tokens' worth of sums. Each number goes to the one that its position names, so small tokens still fill
+    /// the vectors, and the result does not depend on how the stream was cut.
+    sums: Vec<f64>,
+    numbers: u64,
+}
+
+impl Total {
+    pub fn new(token: usize) -> Self {
+        Self { sums: vec![0.0; 256_usize.next_multiple_of(token)], numbers: 0 }
+    }
+
+    pub fn add(&mut self, mut piece: &[f32]) {
+        while !piece.is_empty() {
+            let at = (self.numbers % self.sums.len() as u64) as usize;
+            let (now, later) = piece.split_at(piece.len().min(self.sums.len() - at));
+            self.sums[at..].iter_mut().zip(now).for_each(|(sum, number)| *sum += f64::from(*number));
+            (self.numbers, piece) = (self.numbers + now.len() as u64, later);
+        }
+    }
+
+    /// The mean so far, as a value of `node`. Starts afresh.
+    pub fn take_mean(&mut self, node: &Node) -> Array {
+        let token = node.scalars();
+        let tokens = (std::mem::take(&mut self.numbers) / token as u64).max(1) as f64;
+        let scalars = (0..token).map(|first| self.sums[first..].iter().step_by(token).sum::<f64>() / tokens).collect();
+        self.sums.fill(0.0);
+        Array { ticks: 1, shape: node.shape, complex: node.complex, scalars }
+    }
+}

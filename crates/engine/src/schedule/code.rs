@@ -1,0 +1,183 @@
+//! What an SPE does for each group of rows: steps on buffers in its local store.
+
+use std::sync::Arc;
+
+use gedae_kernels::fft;
+use gedae_kernels::map::Opcode;
+use gedae_primitives::ir::{Axis, BoxId, NodeId, Precision};
+use gedae_primitives::typed_index;
+
+use super::{Bound, Span};
+
+typed_index!(
+    /// A buffer in a stage's local store.
+    LocalId
+);
+
+#[derive(Clone, Debug, Default)]
+pub struct Code {
+    pub steps: Vec<Step>,
+    pub locals: Vec<Local>,
+    /// `f32`s of local store that hold nothing between groups, and so are shared with other stages.
+    pub scratch: usize,
+    /// `f32`s of local store that hold this stage's tables.
+    pub resident: usize,
+}
+
+impl Code {
+    pub fn local_bytes(&self) -> usize {
+        (self.scratch + self.resident) * size_of::<f32>()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Local {
+    /// The box whose values it first holds.
+    pub origin: BoxId,
+    /// In `f32`s, from the start of the scratch or resident part.
+    pub offset: usize,
+    pub size: usize,
+    /// What it is filled with before the run; `None` for scratch.
+    pub resident: Option<Resident>,
+}
+
+/// A table with one entry for each slot of a row.
+#[derive(Clone, Debug)]
+pub struct Resident {
+    /// A constant that varies along the row at most, and whether its imaginary part is meant. With `None`, each entry
+    /// is its own index along the row.
+    pub constant: Option<(NodeId, bool)>,
+    pub precision: Precision,
+    pub order: Order,
+    /// Indices along the row from one element to the next.
+    pub pace: usize,
+    /// Whether an entry is a vector, and not one number for all lanes.
+    pub vectors: bool,
+}
+
+/// The slot of each element of a row, counted in elements from the start of its buffer.
+pub type Order = Arc<[u32]>;
+
+/// A row in the local store.
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub local: LocalId,
+    pub order: Order,
+    /// Vectors in an element: 2 if complex.
+    pub parts: usize,
+}
+
+impl Place {
+    /// The slot of an element that is zero, and takes no room.
+    pub const ZERO: u32 = u32::MAX;
+}
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub work: Work,
+    pub boxes: Vec<BoxId>,
+    /// Floating-point operations for one row.
+    pub flops: f64,
+}
+
+/// A get: from the task's input of this index.
+#[derive(Clone, Debug)]
+pub struct Transfer {
+    pub input: usize,
+    pub place: Place,
+    /// The indices along the line that it covers. An `advance` of zero reads the same ones for every row.
+    pub span: Span,
+}
+
+/// A forward transform, an inverse one, or both, in place.
+#[derive(Clone, Debug)]
+pub struct Transform {
+    pub layout: fft::Layout,
+    pub local: LocalId,
+    /// Gets that fill the buffer end to end. The first pass reads system memory in their place where it can.
+    pub gets: Vec<Transfer>,
+    pub window: Option<NodeId>,
+    pub forward: bool,
+    pub spectrum: Option<NodeId>,
+    pub inverse: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Work {
+    Get(Transfer),
+    Put(Place),
+    /// Writes each lane's index along `axis`, as doubles. Along the line, that of the first element of `span`.
+    Index {
+        to: LocalId,
+        axis: Axis,
+        span: Span,
+    },
+    /// The instructions run on `count` slots, after those of `once` have run on one.
+    Map {
+        once: Vec<Instruction>,
+        each: Vec<Instruction>,
+        count: usize,
+    },
+    Copy {
+        from: Place,
+        to: Place,
+    },
+    /// Zeroes the elements of `span` that are outside `0..bound`.
+    Mask {
+        place: Place,
+        span: Span,
+        bound: Bound,
+    },
+    Transform(Transform),
+    /// The node's op, on rows that are contiguous. `spans` are those of the first input and the output.
+    Line {
+        node: NodeId,
+        inputs: Vec<Place>,
+        output: Place,
+        spans: [Span; 2],
+        scratch: Option<LocalId>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Operand {
+    pub local: LocalId,
+    pub offset: usize,
+    pub step: usize,
+    /// Whether it holds only the current block of a map.
+    pub temporary: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Instruction {
+    pub opcode: Opcode,
+    pub inputs: Vec<Operand>,
+    pub outputs: Vec<Operand>,
+}
+
+impl Work {
+    /// The gets that it does.
+    pub fn gets(&self) -> &[Transfer] {
+        match self {
+            Self::Get(transfer) => std::slice::from_ref(transfer),
+            Self::Transform(transform) => &transform.gets,
+            _ => &[],
+        }
+    }
+
+    /// Every local buffer that it touches.
+    pub fn locals(&self) -> Vec<LocalId> {
+        match self {
+            Self::Get(Transfer { place, .. }) | Self::Put(place) | Self::Mask { place, .. } => vec![place.local],
+            Self::Index { to: local, .. } | Self::Transform(Transform { local, .. }) => vec![*local],
+            Self::Map { once, each, .. } => {
+                let operands = once.iter().chain(each).flat_map(|step| step.inputs.iter().chain(&step.outputs));
+                operands.map(|operand| operand.local).collect()
+            }
+            Self::Copy { from, to } => vec![from.local, to.local],
+            Self::Line { inputs, output, scratch, .. } => {
+                inputs.iter().chain([output]).map(|place| place.local).chain(*scratch).collect()
+            }
+        }
+    }
+}

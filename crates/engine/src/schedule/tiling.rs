@@ -1,0 +1,149 @@
+//! How a block of a stage's output is cut into strips, and a strip into the rows that fill the lanes.
+
+use std::ops::Range;
+
+use gedae_kernels::LANES;
+use gedae_kernels::fft::Lanes;
+use gedae_primitives::ir::{AXES, Axis, Shape};
+
+/// A stage works on *rows*: lines of its output along one axis, or segments of such lines. The other axes, and the
+/// segments, are its batch.
+#[derive(Clone, Debug)]
+pub struct Tiling {
+    pub shape: Shape,
+    /// The axis along which rows lie.
+    pub line: Axis,
+    /// The length of a row, if lines are cut. Along time they always are.
+    pub segment: Option<usize>,
+    pub lanes: Lanes,
+    /// The batch axis along which the rows of a group follow each other. The line's own axis means its segments.
+    pub lane_axis: Axis,
+    /// Rows in a strip.
+    pub rows: usize,
+    /// Whether each row continues the state that it left in the last block, and so stays on one SPE.
+    pub serial: bool,
+}
+
+/// Rows that are computed at once, one in each lane; or with [`Lanes::Along`] a single row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Group {
+    /// Where the first row starts.
+    pub origin: [i64; AXES],
+    pub rows: usize,
+    /// The strip's number within its block.
+    pub strip: usize,
+}
+
+impl Tiling {
+    /// The length of a row of the output.
+    pub fn row_length(&self) -> usize {
+        self.segment.unwrap_or(self.shape[self.line])
+    }
+
+    /// The most rows in a group.
+    pub fn width(&self) -> usize {
+        if self.lanes == Lanes::Along { 1 } else { self.rows.min(LANES) }
+    }
+
+    /// Indices between one row and the next along `axis`.
+    pub fn pace(&self, axis: Axis) -> usize {
+        if axis == self.line { self.row_length() } else { 1 }
+    }
+
+    /// Rows along `axis`, in a block of `ticks`.
+    pub fn count(&self, axis: Axis, ticks: u64) -> usize {
+        let extent = if axis == Axis::TIME { ticks as usize } else { self.shape[axis] };
+        extent.div_ceil(self.pace(axis).max(1))
+    }
+
+    /// Rows along the lane axis, with enough idle ones that each group starts where a blocked buffer's run does.
+    fn padded(&self, ticks: u64) -> usize {
+        let whole_groups = self.rows.is_multiple_of(self.width());
+        self.count(self.lane_axis, ticks).next_multiple_of(if whole_groups { self.width() } else { 1 })
+    }
+
+    fn numbered_rows(&self, ticks: u64) -> usize {
+        let others = Axis::all().filter(|axis| *axis != self.lane_axis);
+        others.map(|axis| self.count(axis, ticks)).product::<usize>() * self.padded(ticks)
+    }
+
+    /// Strips in a block of `ticks`.
+    pub fn strips(&self, ticks: u64) -> usize {
+        self.numbered_rows(ticks).div_ceil(self.rows)
+    }
+
+    /// The groups of these strips of the block `ticks`.
+    pub fn groups(&self, ticks: Range<u64>, strips: Range<usize>) -> Groups {
+        let length = ticks.end - ticks.start;
+        let mut groups = Groups {
+            counts: std::array::from_fn(|axis| self.count(Axis(axis), length)),
+            paces: std::array::from_fn(|axis| self.pace(Axis(axis))),
+            position: [0; AXES],
+            first_tick: ticks.start as i64,
+            lane_axis: self.lane_axis.0,
+            padded: self.padded(length),
+            width: self.width(),
+            strip_rows: self.rows,
+            strip: strips.start,
+            left_in_strip: self.rows,
+            left: (strips.end * self.rows).min(self.numbered_rows(length)).saturating_sub(strips.start * self.rows),
+        };
+        if groups.left > 0 {
+            let mut row = strips.start * self.rows;
+            (groups.position[groups.lane_axis], row) = (row % groups.padded, row / groups.padded);
+            for axis in (0..AXES).rev().filter(|axis| *axis != self.lane_axis.0) {
+                (groups.position[axis], row) = (row % groups.counts[axis], row / groups.counts[axis]);
+            }
+        }
+        groups
+    }
+}
+
+/// Walks the batch in C order, but with the lane axis innermost.
+#[derive(Clone, Debug)]
+pub struct Groups {
+    counts: [usize; AXES],
+    paces: [usize; AXES],
+    position: [usize; AXES],
+    first_tick: i64,
+    lane_axis: usize,
+    padded: usize,
+    width: usize,
+    strip_rows: usize,
+    strip: usize,
+    left_in_strip: usize,
+    left: usize,
+}
+
+impl Iterator for Groups {
+    type Item = Group;
+
+    fn next(&mut self) -> Option<Group> {
+        if self.left == 0 {
+            return None;
+        }
+        let lane = self.position[self.lane_axis];
+        let taken = self.width.min(self.left_in_strip).min(self.padded - lane).min(self.left);
+        let mut origin: [i64; AXES] = std::array::from_fn(|axis| (self.position[axis] * self.paces[axis]) as i64);
+        origin[Axis::TIME.0] += self.first_tick;
+        let group = Group { origin, rows: taken.min(self.counts[self.lane_axis] - lane), strip: self.strip };
+
+        self.left -= taken;
+        self.left_in_strip -= taken;
+        if self.left_in_strip == 0 {
+            (self.strip, self.left_in_strip) = (self.strip + 1, self.strip_rows);
+        }
+        self.position[self.lane_axis] += taken;
+        if self.position[self.lane_axis] == self.padded {
+            self.position[self.lane_axis] = 0;
+            for axis in (0..AXES).rev().filter(|axis| *axis != self.lane_axis) {
+                self.position[axis] += 1;
+                if self.position[axis] < self.counts[axis] {
+                    break;
+                }
+                self.position[axis] = 0;
+            }
+        }
+        Some(group)
+    }
+}
