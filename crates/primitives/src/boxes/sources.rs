@@ -7,7 +7,10 @@ use gedae_files::{FileError, Input, ReadOptions, StreamType};
 use super::arithmetic::{shape_argument, value_over};
 use crate::ArgumentType::{Axis, Bool, Count, Formula, InputPath, InputPaths, Integer, Integers, Positive, Text};
 use crate::ir::{self, Function};
-use crate::{BoxError, BoxKind, Builder, Call, Family, Wire};
+use crate::{BoxError, BoxKind, Builder, Call, Family, Port, Wire};
+
+const STAND_IN: &str =
+    "Used in place of the file while `path` is empty, so that a graph can carry its own test signal.";
 
 pub(super) fn boxes() -> Vec<BoxKind> {
     vec![read(), load(), constant(), signal(), noise()]
@@ -21,11 +24,15 @@ fn read() -> BoxKind {
     let help = "A file or pipe, as a stream. It reads `.npy`, `.mat`, WAV, SigMF, CSV and raw samples. Sample files \
                 are `[samples]` or `[samples, channels]`, with a full scale of 1.";
     let kind = BoxKind::new("read", Family::Sources, help)
+        .port(Port::new("x", STAND_IN).stream().optional())
         .required("path", InputPaths, "The file, or a list of files to read end to end. `-` is standard input.")
         .default("axis", Axis, 0, "The file's axis that is time.")
         .optional("rank", Count { least: 0 }, "Makes the file's last `rank` axes the token, and the others time.");
     with_file_arguments(kind).optional("rate", Positive, "Tokens a second, over what the file says.").lower(
         |builder, call| {
+            if let Some(stand_in) = stand_in(call)? {
+                return Ok(stand_in);
+            }
             let options = ReadOptions {
                 axis: call.get::<i64>("axis")? as isize,
                 rank: call.get("rank")?,
@@ -40,13 +47,30 @@ fn read() -> BoxKind {
 }
 
 fn load() -> BoxKind {
-    let kind = BoxKind::new("load", Family::Sources, "A whole file, as a constant.");
+    let kind = BoxKind::new("load", Family::Sources, "A whole file, as a constant.")
+        .port(Port::new("x", STAND_IN).constant().optional());
     with_file_arguments(kind.required("path", InputPath, "The file.")).lower(|builder, call| {
+        if let Some(stand_in) = stand_in(call)? {
+            return Ok(stand_in);
+        }
         let input = Input::open_whole(&read_options(call)?).map_err(file_error)?;
         let StreamType { shape, complex, .. } = input.stream_type().clone();
         builder.loaded.push((builder.origin(), input.clone()));
         builder.data(&shape, complex, move || input.read_all_f64().map_err(|error| error.to_string()))
     })
+}
+
+/// The input `x`, if no file is named.
+fn stand_in(call: &Call) -> Result<Option<Wire>, BoxError> {
+    let paths: Vec<String> = call.get("path")?;
+    match (paths.iter().position(String::is_empty), call.optional_input("x")) {
+        (None, _) => Ok(None),
+        (_, Some(x)) if paths.iter().all(String::is_empty) => Ok(Some(x)),
+        (element, _) => {
+            let error = BoxError::new("the path is empty").at_argument("path").fix("name a file");
+            Err(BoxError { element: element.filter(|_| paths.len() > 1), ..error })
+        }
+    }
 }
 
 fn with_file_arguments(kind: BoxKind) -> BoxKind {

@@ -114,9 +114,6 @@ fn whole(number: f64, least: f64, most: f64) -> Result<Value, BoxError> {
 }
 
 fn check_path(path: &str) -> Result<(), BoxError> {
-    if path.is_empty() {
-        return Err(BoxError::new("the path is empty").fix("name a file"));
-    }
     // In a RON string, "C:\temp" silently holds a tab.
     if path.contains(char::is_control) {
         return Err(BoxError::new(format!("the path {path:?} holds a control character"))

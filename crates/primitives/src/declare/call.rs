@@ -99,7 +99,7 @@ from_value! {
 impl FromValue for PathBuf {
     fn from_value(value: &Value) -> Option<Self> {
         match value {
-            Value::Text { text, folder: Some(folder) } if text != "-" => Some(folder.join(text)),
+            Value::Text { text, folder: Some(folder) } if !matches!(text.as_str(), "-" | "") => Some(folder.join(text)),
             _ => String::from_value(value).map(Self::from),
         }
     }
