@@ -53,8 +53,9 @@ type Use = (usize, usize, Rate);
 
 pub(super) struct Dataflow<'a> {
     pub program: &'a Program,
+    pub root: &'a Node,
     pub line: Axis,
-    /// The root first, and readers before what they read.
+    /// The root (less any permutation) first, and readers before what they read.
     pub values: Vec<Value>,
     /// The nodes that the stage computes or views.
     pub nodes: Vec<NodeId>,
@@ -64,7 +65,8 @@ pub(super) struct Dataflow<'a> {
 
 impl<'a> Dataflow<'a> {
     pub fn new(program: &'a Program, stored: &[bool], root: NodeId, line: Axis) -> Self {
-        let mut flow = Self { program, line, values: Vec::new(), nodes: Vec::new(), mixed_rates: false };
+        let mut flow =
+            Self { program, root: &program[root], line, values: Vec::new(), nodes: Vec::new(), mixed_rates: false };
         // Keyed so that a node is taken only after all its readers, and holding where each of those wants it.
         let mut wanted: BTreeMap<(NodeId, Axes, Rate), Vec<Use>> = BTreeMap::new();
         wanted.insert((root, views::SAME_AXES, Rate::ONE), Vec::new());

@@ -104,7 +104,8 @@ fn block(context: &Context, task: &Task, buffers: &[Buffer]) -> u64 {
         .map(|access| access.buffer)
         .chain(task.output)
         .any(|buffer| buffers[buffer.0].producer.is_some());
-    let wanted = ((context.machine.l2 / if touches_ring { 2 } else { 1 }) as u64 * spes).min(LARGEST_BLOCK as u64 / 2);
+    let wanted = ((context.budget.min(LARGEST_BLOCK) / 3 * if touches_ring { 2 } else { 4 }) as u64 * spes)
+        .min(LARGEST_BLOCK as u64 / 2);
     let mut units = ((wanted as f64 / (bytes * unit as f64)).round() as u64).max(1);
     let even = spes / num_integer::gcd(spes, strips);
     if units * strips < 8 * spes && (units.next_multiple_of(even) * unit) as f64 * bytes <= LARGEST_BLOCK as f64 {

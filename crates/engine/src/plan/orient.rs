@@ -38,7 +38,7 @@ pub(super) fn orientations(
     put: &Access,
     rows: Option<usize>,
 ) -> Vec<Orientation> {
-    let (line, shape) = (flow.line, flow.node(0).shape);
+    let (line, shape) = (flow.line, flow.root.shape);
     let batch = || Axis::of_token().rev().filter(move |axis| *axis != line);
     let innermost = batch().find(|axis| shape[*axis] > 1);
     let mut choices: Vec<_> = batch().filter(|axis| shape[*axis] > 1).map(|axis| (Lanes::Across, axis)).collect();
@@ -83,7 +83,7 @@ impl Orientation {
     }
 
     fn price(&self, context: &Context, cuts: &Cuts, flow: &Dataflow, put: &Access, rows: Option<usize>) -> f64 {
-        let root = flow.node(0);
+        let root = flow.root;
         let affordable = (LARGEST_BLOCK / (root.scalars() * size_of::<f32>())).max(1);
         let ticks = context.known_ticks(root).map_or(affordable, |ticks| affordable.min(ticks.max(1) as usize));
         let extent = |axis: Axis| if axis == Axis::TIME { ticks } else { root.shape[axis] };

@@ -94,7 +94,7 @@ pub(super) fn strips<'a>(
 /// The stage in this orientation, with its lines cut short enough to fit if they can be.
 fn fit<'a>(context: &Context, flow: Dataflow<'a>, orientation: Orientation, constraints: &Constraints) -> Draft<'a> {
     let Orientation { line, lanes, lane_axis, .. } = orientation;
-    let (settings, shape) = (constraints.settings, flow.node(0).shape);
+    let (settings, shape) = (constraints.settings, flow.root.shape);
     let tile = settings.tile.map(|[down, across]| if line == Axis::LAST { (down, across) } else { (across, down) });
     let set_rows = context.options.strip.or(tile.map(|tile| tile.0)).or(settings.rows);
     let rows = set_rows.unwrap_or(if lanes == Lanes::Along { 1 } else { LANES });
