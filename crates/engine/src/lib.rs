@@ -6,13 +6,18 @@ mod diagnostics;
 pub mod elaborate;
 mod graph;
 mod host;
+mod mapping;
 pub mod plan;
+pub mod reference;
 pub mod run;
 pub mod schedule;
+pub mod target;
 pub mod text;
 pub mod trace;
+pub mod tune;
 pub mod verify;
 
 pub use diagnostics::Diagnostics;
 pub use elaborate::{Elaboration, elaborate};
 pub use graph::{BoxInfo, Graph, Location, MAX_SPES, Partition, Settings, SpeSet, Tables};
+pub use mapping::{Mapping, Modelled, StageView};

@@ -3,26 +3,16 @@
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-use gedae_files::{file_identity, is_standard_stream};
-use gedae_primitives::{ArgumentType, FromValue};
+use gedae_files::{Input, file_identity, is_standard_stream};
+use gedae_primitives::ir::BoxId;
 
-use super::flatten::{Flat, Role};
+use super::flatten::Flat;
 use crate::{Diagnostics, Graph};
 
-pub(super) fn reads(flat: &Flat, graph: &Graph) -> Vec<PathBuf> {
+pub(super) fn reads(flat: &Flat, graph: &Graph, loaded: &[(BoxId, Input)]) -> Vec<PathBuf> {
     let mut paths: Vec<_> = flat.scopes.iter().filter_map(|scope| scope.document.path().map(PathBuf::from)).collect();
-    // A source may read more files than it names, and a constant may come from a file with no source.
-    paths.extend(graph.sources.iter().filter_map(|source| source.file.as_ref()).flat_map(|file| file.paths()));
-    for (flat_box, info) in flat.boxes.iter().zip(&graph.boxes) {
-        let Role::Primitive(kind) = flat_box.role else { continue };
-        let is_input = |name: &str| {
-            let declared = kind.arguments.iter().find(|argument| argument.name == name);
-            declared
-                .is_some_and(|argument| matches!(argument.accepts, ArgumentType::InputPath | ArgumentType::InputPaths))
-        };
-        let values = info.arguments.iter().filter(|(name, _)| is_input(name));
-        paths.extend(values.filter_map(|(_, value)| Vec::<PathBuf>::from_value(value)).flatten());
-    }
+    let streamed = graph.sources.iter().filter_map(|source| source.file.as_ref());
+    paths.extend(streamed.chain(loaded.iter().map(|(_, file)| file)).flat_map(Input::paths));
     paths.sort();
     paths.dedup();
     paths

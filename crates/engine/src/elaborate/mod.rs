@@ -77,7 +77,7 @@ pub fn elaborate(document: &Document, registry: &Registry, options: &Options) ->
         sinks: builder.sinks,
         ..Graph::default()
     };
-    graph.reads = files::reads(&flat, &graph);
+    graph.reads = files::reads(&flat, &graph, &builder.loaded);
     files::check_clashes(&graph, &mut diagnostics);
     count_tokens(&mut graph, &mut diagnostics);
     if graph.sinks.is_empty() && !graph.boxes.is_empty() && !diagnostics.has_errors() {

@@ -15,7 +15,7 @@ use std::time::Instant;
 pub use control::{Control, Progress};
 use gedae_document::Diagnostic;
 use gedae_files::Written;
-use gedae_primitives::ir::{Array, NodeId};
+use gedae_primitives::ir::{Array, Count, NodeId};
 
 use self::ends::{Ends, failure};
 use self::ledger::{Ledger, Stopwatch};
@@ -63,6 +63,8 @@ pub struct Outcome {
     pub flops: f64,
     /// Of the first source, or if there is none of the first stream.
     pub tokens: u64,
+    /// By length.
+    pub counts: Vec<Count>,
     pub written: Vec<Written>,
     pub results: Results,
     pub warnings: Vec<Diagnostic>,
@@ -102,7 +104,7 @@ pub fn run(graph: &Graph, plan: &Plan, options: RunOptions) -> Result<Outcome, R
     let warnings = ends.warnings();
     let (written, results) =
         ends.finish(|sink| graph.sinks[sink].wire.length.map_or(1, |length| counts[length.0].tokens))?;
-    Ok(Outcome { seconds, trace, stage_seconds, flops, tokens, written, results, warnings })
+    Ok(Outcome { seconds, trace, stage_seconds, flops, tokens, counts, written, results, warnings })
 }
 
 /// The seconds of each run, and each SPE's record of the last.

@@ -163,6 +163,18 @@ impl Trace {
 }
 
 impl Summary {
+    /// The whole run in two sentences.
+    pub fn headline(&self) -> String {
+        format!(
+            "{} of {} each, {} GFLOPS. The SPEs wait {} of the time, and scheduling takes {}.",
+            text::counted(self.frames, "frame"),
+            text::seconds(self.per_frame(self.seconds)),
+            text::rounded(self.gflops),
+            text::percent(self.waiting),
+            text::percent(self.overhead),
+        )
+    }
+
     fn per_frame(&self, amount: f64) -> f64 {
         amount / self.frames.max(1) as f64
     }
@@ -234,15 +246,6 @@ impl Summary {
 impl fmt::Display for Summary {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         writeln!(formatter, "Trace ({})\n{}\n{}", self.caption, self.stage_table(), self.step_table())?;
-        writeln!(
-            formatter,
-            "{} of {} each, {} GFLOPS. The SPEs wait {} of the time, and scheduling takes {}.",
-            text::counted(self.frames, "frame"),
-            text::seconds(self.per_frame(self.seconds)),
-            text::rounded(self.gflops),
-            text::percent(self.waiting),
-            text::percent(self.overhead),
-        )?;
-        writeln!(formatter, "{}", self.limit)
+        writeln!(formatter, "{}\n{}", self.headline(), self.limit)
     }
 }
