@@ -6,6 +6,7 @@ mod flags;
 mod report;
 mod run;
 mod tables;
+mod tune;
 mod watch;
 
 use std::collections::HashSet;
@@ -109,6 +110,9 @@ fn with_graph(path: &Path, flags: &Flags, registry: &Registry) -> Result<(), Fai
 
     let Flags { spes, local_store, strip, simd: level, .. } = *flags;
     let options = PlanOptions { spes, local_store, strip, level, in_memory: flags.bench.is_some() };
+    if flags.tune {
+        return tune::tune(&graph, &options, target.as_ref(), flags.quiet);
+    }
     let mapping = Mapping::new(&graph, &options, target.as_ref())?;
     if flags.check {
         let (boxes, stages) = (graph.boxes.len(), mapping.plan.stages().count() as u64);

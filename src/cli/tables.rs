@@ -37,29 +37,31 @@ pub fn tables(graph: &Graph, mapping: &Mapping) -> String {
 }
 
 fn system_memory(graph: &Graph, mapping: &Mapping) -> String {
-    let mut table = Table::new(&["output of", "holds", ">size", "why"]);
+    let mut table = Table::new(&["box", ">size", "holds"]);
     for phase in &mapping.plan.phases {
         for buffer in &phase.buffers {
             let node = &graph.program[buffer.node];
             let (holds, tokens) = match buffer.storage {
-                Storage::Ring { ticks } => (format!("a ring of {}", counted(ticks, "token")), ticks),
-                Storage::Whole => {
-                    ("every token".into(), node.length.and_then(|id| graph.counts[id.0].known()).unwrap_or(0))
-                }
-                Storage::Table | Storage::Words { .. } => ("a constant".into(), 1),
+                Storage::Ring { ticks } => ("a ring", ticks),
+                Storage::Whole => ("every token", node.length.and_then(|id| graph.counts[id.0].known()).unwrap_or(0)),
+                Storage::Table | Storage::Words { .. } => ("a constant", 1),
             };
             let reasons = buffer.producer.iter().flat_map(|task| &phase.tasks[task.0].reasons);
             let why: Vec<_> =
                 reasons.filter(|reason| reason.choice == Choice::Memory).map(|it| it.text.as_str()).collect();
             let size = bytes(tokens.saturating_mul((buffer.layout.pitch() * size_of::<f32>()) as u64));
-            table.row([graph.name(node.origin).into(), holds, size, why.join("; ")]);
+            table.row([
+                graph.name(node.origin).into(),
+                size,
+                if why.is_empty() { holds.into() } else { why.join("; ") },
+            ]);
         }
     }
     let inputs = graph.sources.iter().filter_map(|it| Some((it.origin, it.file.as_ref()?.resident_bytes())));
     let outputs =
         graph.sinks.iter().filter_map(|it| Some((it.origin, it.file.as_ref()?.resident_bytes(graph.tokens(it.wire)?))));
     for (origin, size) in inputs.chain(outputs).filter(|&(_, size)| size > 0) {
-        table.row([graph.name(origin).into(), "its file".into(), bytes(size), "this format cannot be streamed".into()]);
+        table.row([graph.name(origin).into(), bytes(size), "its whole file, which cannot be streamed".into()]);
     }
     format!("System memory: {} in all\n{table}", bytes(mapping.plan.memory_bytes))
 }

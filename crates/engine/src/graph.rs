@@ -56,6 +56,10 @@ impl Location {
         Self(Some((file.clone(), span)))
     }
 
+    pub(crate) fn is_in_another_file(&self, other: &Location) -> bool {
+        matches!((&self.0, &other.0), (Some((file, _)), Some((other, _))) if !Arc::ptr_eq(file, other))
+    }
+
     pub fn error(&self, message: impl Into<String>) -> Diagnostic {
         match &self.0 {
             Some((file, span)) => Diagnostic::error(message).at(file, *span),

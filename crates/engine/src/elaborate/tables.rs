@@ -20,7 +20,8 @@ pub(super) fn tables(flat: &Flat, diagnostics: &mut Diagnostics) -> Tables {
     for scope in &flat.scopes {
         scope.document.partitions().iter().for_each(|partition| resolver.add_partition(scope, partition));
     }
-    for scope in &flat.scopes {
+    // An enclosing file's entry replaces a subgraph's own.
+    for scope in flat.scopes.iter().rev() {
         let location = |span| Location::new(scope.document.source(), span);
         for entry in scope.document.map() {
             let spes = entry.spes.parse().map_err(|reason: String| {

@@ -33,7 +33,7 @@ impl Control {
         Progress { tokens: self.tokens.load(Relaxed), total: self.total.load(Relaxed).checked_sub(1) }
     }
 
-    pub(super) fn is_stopped(&self) -> bool {
+    pub(crate) fn is_stopped(&self) -> bool {
         self.stopped.load(Relaxed)
     }
 

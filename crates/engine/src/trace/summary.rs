@@ -147,18 +147,36 @@ impl Trace {
         let own_ns = |stage: &StageSummary| stage.steps.iter().filter(is_own).map(|step| step.total.ns).sum::<u64>();
         let slowest =
             stages.iter().filter(|stage| stage.spes > 0).max_by_key(|stage| own_ns(stage) / stage.spes as u64);
-        let longest = slowest.and_then(|stage| stage.steps.iter().filter(is_own).max_by_key(|step| step.total.ns));
-        let (Some(stage), Some(step)) = (slowest, longest) else { return "No strip ran.".into() };
-        let cause = match step.kind {
-            Kind::Fire => format!("it is bound by arithmetic in {}", step.label),
-            Kind::Get | Kind::Put => format!("it is bound by memory, in the {} of {}", step.kind.name(), step.label),
-            Kind::Wait(Awaited::Transfer) => "it is bound by memory, and waits for its transfers".into(),
-            Kind::Wait(_) => format!("it waits {}", step.label),
+        let Some(stage) = slowest else { return "No strip ran.".into() };
+        let ns_of = |kind| {
+            stage
+                .steps
+                .iter()
+                .filter(is_own)
+                .filter(|step| cause(step.kind) == cause(kind))
+                .map(|step| step.total.ns)
+                .sum::<u64>()
         };
-        let of_run = ratio(own_ns(stage) as f64 / stage.spes as f64, self.duration_ns as f64);
-        let of_stage = ratio(step.total.ns as f64, own_ns(stage) as f64);
-        let (of_run, of_stage) = (text::percent(of_run), text::percent(of_stage));
-        format!("Stage {:?} limits the rate, with {of_run} of the run: {cause} ({of_stage} of its time).", stage.name)
+        let longest = stage.steps.iter().filter(is_own).max_by_key(|step| (ns_of(step.kind), step.total.ns));
+        let Some(step) = longest else { return "No strip ran.".into() };
+        let of_run = text::percent(ratio(own_ns(stage) as f64 / stage.spes as f64, self.duration_ns as f64));
+        let of_stage = text::percent(ratio(ns_of(step.kind) as f64, own_ns(stage) as f64));
+        let most = if step.kind.is_wait() { String::new() } else { format!(", most of all in {}", step.label) };
+        format!(
+            "Stage {:?} limits the rate: its work is {of_run} of the run, and {of_stage} of that is {}{most}.",
+            stage.name,
+            cause(step.kind)
+        )
+    }
+}
+
+fn cause(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Fire => "computing",
+        Kind::Get | Kind::Put => "moving data",
+        Kind::Wait(Awaited::Input) => "waiting for input",
+        Kind::Wait(Awaited::Output) => "waiting for output",
+        Kind::Wait(_) => "waiting for memory",
     }
 }
 

@@ -31,7 +31,11 @@ fn the_summary_adds_up() {
     assert!((stage.seconds - 4.09e-6).abs() < 1e-15);
     assert!((summary.overhead - 90.0 / 4090.0).abs() < 1e-12);
     assert!((summary.gflops - 60_000.0 / 4090.0).abs() < 1e-9);
-    assert!(summary.limit.contains("arithmetic in <b> + fft (fused) (75.0% of its time)"), "{}", summary.limit);
+    assert!(
+        summary.limit.contains("75.0% of that is computing, most of all in <b> + fft (fused)"),
+        "{}",
+        summary.limit
+    );
 }
 
 #[test]
