@@ -1,0 +1,204 @@
+//! What one row of a stage's output needs: the values that are computed for it, and those that are fetched.
+
+use std::collections::BTreeMap;
+
+use gedae_primitives::ir::{Axis, BoxId, Function, IndexMap, Node, NodeId, Op, Program, Shape};
+
+use super::Routines;
+
+/// Neighbouring elements of a node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Line {
+    pub axis: Axis,
+    pub elements: usize,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Footprint {
+    /// In the order of their computing.
+    pub computed: BTreeMap<NodeId, Line>,
+    /// The lines of each node in system memory. Views of different places, such as two ticks, have a line each.
+    pub fetched: BTreeMap<NodeId, BTreeMap<Option<NodeId>, Line>>,
+    /// The constants that serve every row.
+    pub tables: BTreeMap<NodeId, usize>,
+    /// Whether some op needs its line whole.
+    pub is_whole: bool,
+    /// The last reader of each computed or fetched node.
+    last_reader: BTreeMap<NodeId, NodeId>,
+}
+
+pub(super) fn element_bytes(node: &Node) -> usize {
+    node.parts() * size_of::<f32>()
+}
+
+/// The axis along which a file's elements are neighbours.
+pub(super) fn innermost(shape: Shape) -> Axis {
+    Axis::of_token().rfind(|&axis| shape[axis] > 1).unwrap_or(Axis::TIME)
+}
+
+impl Line {
+    /// No longer than the node is.
+    fn within(self, node: &Node) -> Self {
+        let is_unbounded = self.axis == Axis::TIME && !node.is_constant();
+        Self { elements: if is_unbounded { self.elements } else { self.elements.min(node.shape[self.axis]) }, ..self }
+    }
+
+    fn with(self, elements: usize) -> Self {
+        Self { elements, ..self }
+    }
+}
+
+impl Footprint {
+    /// Walks back from `root` to the nodes that are `stored` in system memory.
+    pub fn new(program: &Program, root: NodeId, line: Line, stored: &[NodeId]) -> Self {
+        let mut footprint = Self::default();
+        let mut pending = BTreeMap::new();
+        footprint.need(program, stored, root, line, NodeId(usize::MAX), &mut pending);
+        while let Some((id, mut line)) = pending.pop_last() {
+            let node = &program[id];
+            if matches!(node.op, Op::Fft { axis, .. } | Op::Rows { axis, .. } | Op::Matrix { axis } | Op::Interpolate { axis, .. } | Op::Scan { axis, .. } if axis == line.axis && axis != Axis::TIME)
+            {
+                (footprint.is_whole, line.elements) = (true, node.shape[line.axis]);
+            }
+            footprint.computed.insert(id, line);
+            for (position, &input) in node.inputs.iter().enumerate() {
+                let elements = match node.op {
+                    Op::Fir { .. } | Op::Matrix { .. } | Op::Scan { .. } if position > 0 => {
+                        footprint.tables.insert(input, program[input].scalars() * size_of::<f32>());
+                        continue;
+                    }
+                    Op::Fir { up, down, .. } => {
+                        ((line.elements - 1) * down + program[node.inputs[1]].shape.elements()).div_ceil(up)
+                    }
+                    Op::Reduce { window, .. } => line.elements.saturating_mul(window),
+                    Op::Rows { .. } | Op::Matrix { .. } | Op::Interpolate { .. } => usize::MAX,
+                    _ => line.elements,
+                };
+                footprint.need(program, stored, input, line.with(elements), id, &mut pending);
+            }
+        }
+        footprint
+    }
+
+    /// Follows views, which cost nothing, down to a node that is computed or fetched.
+    fn need(
+        &mut self,
+        program: &Program,
+        stored: &[NodeId],
+        mut id: NodeId,
+        mut line: Line,
+        reader: NodeId,
+        pending: &mut BTreeMap<NodeId, Line>,
+    ) {
+        let mut place = None;
+        let widen = |known: &mut Line, line: Line| known.elements = known.elements.max(line.elements);
+        loop {
+            let node = &program[id];
+            line = line.within(node);
+            if node.is_constant() && node.shape.elements() == node.shape[line.axis] {
+                self.tables.insert(id, line.elements * element_bytes(node));
+                return;
+            } else if node.is_constant() || stored.contains(&id) {
+                widen(self.fetched.entry(id).or_default().entry(place).or_insert(line), line);
+                break;
+            }
+            match node.op {
+                Op::Permute { from } => line.axis = from[line.axis.0],
+                Op::Remap { axis, .. } if axis != line.axis => place = Some(id),
+                Op::Remap { map: IndexMap::Affine { mul, div, .. }, .. } => {
+                    line.elements = (line.elements - 1).saturating_mul(mul.unsigned_abs() as usize) / div as usize + 1;
+                }
+                Op::Remap { .. } => {}
+                Op::Regroup { .. } => {
+                    // The line lies along whichever of the input's axes has the same stride.
+                    let input = program[node.inputs[0]].shape;
+                    let stride = node.shape.stride(line.axis);
+                    line.axis = Axis::all().find(|&axis| input.stride(axis) <= stride).unwrap_or(Axis::LAST);
+                    if line.axis != Axis::TIME && line.elements > input[line.axis] {
+                        // It runs on through several of the input's rows, which lie end to end.
+                        if stored.contains(&node.inputs[0]) {
+                            self.fetched.entry(node.inputs[0]).or_default().insert(Some(id), line);
+                            id = node.inputs[0];
+                            break;
+                        }
+                    }
+                }
+                _ => {
+                    widen(pending.entry(id).or_insert(line), line);
+                    break;
+                }
+            }
+            id = node.inputs[0];
+        }
+        self.last_reader.entry(id).or_insert(reader);
+    }
+
+    fn bytes(&self, program: &Program, id: NodeId) -> usize {
+        let fetched = self.fetched.get(&id).into_iter().flat_map(BTreeMap::values);
+        fetched.chain(self.computed.get(&id)).map(|line| line.elements).sum::<usize>() * element_bytes(&program[id])
+    }
+
+    /// The most bytes that a row holds between one box and the next, where each box works in place.
+    pub fn live_bytes(&self, program: &Program) -> usize {
+        let mut dying: BTreeMap<NodeId, usize> = BTreeMap::new();
+        for (&id, &reader) in &self.last_reader {
+            *dying.entry(reader).or_default() += self.bytes(program, id);
+        }
+        let mut live: usize = self.fetched.keys().map(|&id| self.bytes(program, id)).sum();
+        let mut most = live;
+        let computed: Vec<_> = self.computed.keys().copied().collect();
+        for nodes in computed.chunk_by(|&a, &b| program[a].origin == program[b].origin) {
+            for id in nodes {
+                live = live + self.bytes(program, *id) - dying.get(id).unwrap_or(&0);
+            }
+            most = most.max(live);
+        }
+        most
+    }
+
+    /// The largest row that is computed, with its box.
+    pub fn largest_row(&self, program: &Program) -> Option<(usize, BoxId)> {
+        self.computed
+            .keys()
+            .map(|&id| (self.bytes(program, id), program[id].origin))
+            .max_by_key(|&(bytes, id)| (bytes, std::cmp::Reverse(id)))
+    }
+}
+
+/// The nanoseconds and floating-point operations that a line of `node` takes. Each op costs as much as the published
+/// routine that is most like it, scaled by its work.
+pub(super) fn cost(program: &Program, node: &Node, line: Line, routines: &Routines) -> (f64, f64) {
+    const SERIES_FLOPS: f64 = 20.0;
+    let (elements, parts) = (line.elements as f64, node.parts() as f64);
+    let second = || program[node.inputs[1]].shape;
+    let fft_flops = |points: f64| 5.0 * points * points.log2();
+    // Loops that only stream through the local store go at the real multiply's pace, and dense ones at the FFT's.
+    let streaming = |flops: f64| (routines.real_multiply.linear_ns(elements) * flops / 2.0, elements * flops);
+    let dense =
+        |flops: f64| (routines.fft.ns(1024.0, fft_flops) / fft_flops(1024.0) * elements * flops, elements * flops);
+    match &node.op {
+        Op::Fft { .. } => (routines.fft.ns(elements, fft_flops), fft_flops(elements)),
+        Op::Map(Function::Multiply) if node.inputs.iter().all(|&input| program[input].complex) => {
+            (routines.complex_multiply.linear_ns(elements), 6.0 * elements)
+        }
+        Op::Map(function) => match function {
+            Function::Identity | Function::Literal(_) => (0.0, 0.0),
+            Function::Cis | Function::Pow | Function::Atan2 | Function::Tan => dense(2.0 * SERIES_FLOPS),
+            Function::Sin | Function::Cos | Function::Asin | Function::Acos | Function::Uniform { .. } => {
+                dense(SERIES_FLOPS)
+            }
+            Function::Exp | Function::Log | Function::Log2 | Function::Log10 => dense(SERIES_FLOPS),
+            Function::Power | Function::Hypot | Function::Sqrt | Function::Divide | Function::Modulo => streaming(3.0),
+            _ => streaming(parts),
+        },
+        Op::Fir { up, .. } => dense(2.0 * parts * second().elements() as f64 / *up as f64),
+        Op::Matrix { .. } => dense(2.0 * parts * program[node.inputs[1]].scalars() as f64 / elements),
+        Op::Interpolate { taps, .. } => dense((2.0 * parts + SERIES_FLOPS) * *taps as f64),
+        Op::Reduce { window, .. } => streaming(parts * *window as f64),
+        Op::Scan { .. } if node.inputs.len() > 1 => streaming(1.5 * parts * second().elements() as f64),
+        Op::Scan { .. } | Op::Index(_) => streaming(parts),
+        // Nothing is known of a user's kernel.
+        Op::Rows { .. } => dense(SERIES_FLOPS),
+        _ => (0.0, 0.0),
+    }
+}
