@@ -15,12 +15,12 @@ pub(super) fn map(
     context: &Context,
     phase: &mut Phase,
     settings: &[Settings],
-    loop_limits: &HashMap<NodeId, u64>,
+    block_limits: &HashMap<NodeId, u64>,
 ) -> Result<(), Diagnostic> {
     // Tasks that one SPE must do alone take turns, so that they run side by side.
     let mut turn = (0..context.spes).cycle();
     for (task, settings) in phase.tasks.iter_mut().zip(settings) {
-        let limit = task.stage().and_then(|stage| loop_limits.get(&stage.root)).copied();
+        let limit = task.stage().and_then(|stage| block_limits.get(&stage.root)).copied();
         let everyone = || (0..context.spes).collect::<Vec<_>>();
         let (spes, why) = match (&settings.spes, lone_reason(context, task, limit)) {
             _ if may_block(context, task) => {
@@ -28,7 +28,7 @@ pub(super) fn map(
             }
             (Some(SpeSet::All), _) => (everyone(), "the map table says so"),
             (Some(SpeSet::List(spes)), _) => (spes.clone(), "the map table says so"),
-            (None, Some(_)) if limit.is_some() => (vec![0], "a short feedback loop is fastest on one SPE"),
+            (None, Some(_)) if limit.is_some() => (vec![0], "its blocks are too short to share"),
             (None, Some(why)) => (turn.next().into_iter().collect(), why),
             (None, None) => (everyone(), "its strips are independent, so every SPE takes a share"),
         };

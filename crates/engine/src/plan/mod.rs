@@ -81,16 +81,16 @@ pub fn plan(graph: &Graph, options: &PlanOptions) -> Result<Plan, Diagnostic> {
 
 fn plan_phase(context: &Context, goals: &[phases::Goal]) -> Result<Phase, Diagnostic> {
     let cuts = partition::partition(context, goals);
-    let build = |loop_limits: &HashMap<_, _>| {
-        let (mut phase, settings) = tasks::tasks(context, &cuts, goals, loop_limits)?;
-        map::map(context, &mut phase, &settings, loop_limits).map(|()| phase)
+    let build = |block_limits: &HashMap<_, _>| {
+        let (mut phase, settings) = tasks::tasks(context, &cuts, goals, block_limits)?;
+        map::map(context, &mut phase, &settings, block_limits).map(|()| phase)
     };
     let mut phase = build(&HashMap::new())?;
-    // How short a loop's blocks must be shows only once its tasks exist, and then their rows are cut to match.
-    let loop_limits = rings::loop_limits(context, &mut phase)?;
-    if !loop_limits.is_empty() {
-        phase = build(&loop_limits)?;
-        rings::loop_limits(context, &mut phase)?;
+    // How short some blocks must be shows only once all tasks exist, and then their rows are cut to match.
+    let block_limits = rings::shorten_blocks(context, &mut phase)?;
+    if !block_limits.is_empty() {
+        phase = build(&block_limits)?;
+        rings::shorten_blocks(context, &mut phase)?;
     }
     rings::rings(context, &mut phase)?;
     Ok(phase)

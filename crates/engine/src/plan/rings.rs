@@ -13,6 +13,7 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graphmap::DiGraphMap;
 
 use super::Context;
+use super::orient::LARGEST_BLOCK;
 use crate::schedule::{Choice, Envelope, Job, Phase, Reason, Storage, Task};
 use crate::text;
 
@@ -55,26 +56,26 @@ fn error_at(context: &Context, task: &Task, message: String) -> Diagnostic {
     context.graph.error_at(task.boxes[task.boxes.len() - 1], message)
 }
 
-/// The time that each task's tick takes, relative to the tasks that it is connected to.
-fn periods(context: &Context, tasks: &[Task], edges: &[Edge]) -> Result<Vec<f64>, Diagnostic> {
+/// The time that each task's tick takes, relative to the tasks that it is connected to, and the first of those.
+fn periods(context: &Context, tasks: &[Task], edges: &[Edge]) -> Result<(Vec<f64>, Vec<usize>), Diagnostic> {
     let mut neighbours = vec![Vec::new(); tasks.len()];
     for edge in edges {
         neighbours[edge.producer].push((edge.reader, edge.envelope.rate, edge));
         neighbours[edge.reader].push((edge.producer, 1.0 / edge.envelope.rate, edge));
     }
-    let mut periods = vec![0.0; tasks.len()];
+    let (mut periods, mut networks) = (vec![0.0; tasks.len()], vec![0; tasks.len()]);
     for first in 0..tasks.len() {
         let mut pending = Vec::from_iter((periods[first] == 0.0).then_some((first, 1.0)));
         while let Some((task, period)) = pending.pop() {
             if periods[task] == 0.0 {
-                periods[task] = period;
+                (periods[task], networks[task]) = (period, first);
                 pending.extend(neighbours[task].iter().map(|(other, ratio, _)| (*other, period * ratio)));
             }
         }
     }
     let ratio = |edge: &Edge| periods[edge.producer] * edge.envelope.rate / periods[edge.reader];
     match edges.iter().find(|edge| (ratio(edge) - 1.0).abs() > TOLERANCE) {
-        None => Ok(periods),
+        None => Ok((periods, networks)),
         Some(edge) => {
             let ratio = text::rounded(ratio(edge).max(1.0 / ratio(edge)));
             let message = format!(
@@ -103,23 +104,33 @@ fn earliest_lags(tasks: &[Task], edges: &[Edge], periods: &[f64], lags: &mut [f6
     })
 }
 
-/// The longest block for each stage in a feedback loop, by its root: no block may need its own output.
-pub(super) fn loop_limits(context: &Context, phase: &mut Phase) -> Result<HashMap<NodeId, u64>, Diagnostic> {
-    let (edges, mut limits) = (edges(phase), HashMap::new());
-    if edges.iter().all(|edge| edge.producer < edge.reader) {
-        return Ok(limits);
+/// Shortens the blocks that are too long for the tasks around them, and gives each such stage's block by its root.
+pub(super) fn shorten_blocks(context: &Context, phase: &mut Phase) -> Result<HashMap<NodeId, u64>, Diagnostic> {
+    let (edges, planned) = (edges(phase), phase.tasks.iter().map(|task| task.block).collect::<Vec<_>>());
+    let (periods, networks) = periods(context, &phase.tasks, &edges)?;
+    // While a stream of small tokens gathers a block, a stream of large ones that it later meets has to queue.
+    let mut busiest = vec![0.0_f64; periods.len()];
+    for (index, task) in phase.tasks.iter().enumerate() {
+        busiest[networks[index]] = busiest[networks[index]].max((task.token * size_of::<f32>()) as f64 / periods[index]);
     }
-    let periods = periods(context, &phase.tasks, &edges)?;
+    for (index, task) in phase.tasks.iter_mut().enumerate() {
+        let affordable = LARGEST_BLOCK as f64 / (busiest[networks[index]] * periods[index]);
+        task.block = task.block.min((affordable as u64 / task.granule).max(1) * task.granule);
+    }
+    shorten_loops(context, phase, &edges, &periods)?;
+    let shortened = phase.tasks.iter().zip(planned).filter(|(task, planned)| task.block < *planned);
+    Ok(shortened.filter_map(|(task, _)| Some((task.stage()?.root, task.block))).collect())
+}
+
+/// No block of a feedback loop may need its own output.
+fn shorten_loops(context: &Context, phase: &mut Phase, edges: &[Edge], periods: &[f64]) -> Result<(), Diagnostic> {
     let graph: DiGraphMap<usize, ()> = edges.iter().map(|edge| (edge.producer, edge.reader)).collect();
-    for members in kosaraju_scc(&graph) {
+    for members in kosaraju_scc(&graph).into_iter().filter(|members| members.len() > 1 || graph.contains_edge(members[0], members[0])) {
         let inside: Vec<_> = edges
             .iter()
             .filter(|edge| members.contains(&edge.producer) && members.contains(&edge.reader))
             .copied()
             .collect();
-        if inside.is_empty() {
-            continue;
-        }
         // Every block of the loop spans the same time, which is halved until the loop's delays cover it.
         let spans = members.iter().map(|task| phase.tasks[*task].block as f64 * periods[*task]);
         let longest_delay = inside.iter().map(|edge| -edge.envelope.ahead * periods[edge.producer]).fold(0.0, f64::max);
@@ -129,7 +140,7 @@ pub(super) fn loop_limits(context: &Context, phase: &mut Phase) -> Result<HashMa
                 let task = &mut phase.tasks[member];
                 task.block = ((span / periods[member] + TOLERANCE) as u64 / task.granule).max(1) * task.granule;
             }
-            if earliest_lags(&phase.tasks, &inside, &periods, &mut vec![0.0; periods.len()]) {
+            if earliest_lags(&phase.tasks, &inside, periods, &mut vec![0.0; periods.len()]) {
                 break;
             }
             if members.iter().all(|member| phase.tasks[*member].block == phase.tasks[*member].granule) {
@@ -139,16 +150,13 @@ pub(super) fn loop_limits(context: &Context, phase: &mut Phase) -> Result<HashMa
             }
             span /= 2.0;
         }
-        limits.extend(
-            members.iter().filter_map(|member| Some((phase.tasks[*member].stage()?.root, phase.tasks[*member].block))),
-        );
-    }
-    Ok(limits)
+            }
+    Ok(())
 }
 
 pub(super) fn rings(context: &Context, phase: &mut Phase) -> Result<(), Diagnostic> {
     let (edges, tasks) = (edges(phase), &phase.tasks);
-    let periods = periods(context, tasks, &edges)?;
+    let (periods, _) = periods(context, tasks, &edges)?;
     let mut lags = vec![0.0; tasks.len()];
     if !earliest_lags(tasks, &edges, &periods, &mut lags) {
         return Err(error_at(

@@ -31,7 +31,7 @@ pub(super) struct Draft<'a> {
 /// What limits one stage's strips.
 pub(super) struct Constraints<'a> {
     pub settings: &'a Settings,
-    /// The most ticks in a block, for a stage in a feedback loop.
+    /// The most ticks in a block, where a loop or a busier stream limits them.
     pub longest_block: Option<u64>,
 }
 

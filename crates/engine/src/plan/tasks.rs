@@ -20,7 +20,7 @@ pub(super) fn tasks(
     context: &Context,
     cuts: &Cuts,
     goals: &[Goal],
-    loop_limits: &HashMap<NodeId, u64>,
+    block_limits: &HashMap<NodeId, u64>,
 ) -> Result<(Phase, Vec<Settings>), Diagnostic> {
     let program = &context.graph.program;
     let mut builder = Builder { context, phase: Phase::default(), settings: Vec::new(), buffers: HashMap::new() };
@@ -34,7 +34,7 @@ pub(super) fn tasks(
         let flow = Dataflow::new(program, &cuts.stored, root.node, root.line.unwrap_or(Axis::TIME));
         let boxes = boxes_of(&flow);
         let settings = tables::settings(context.graph, root.partition, &boxes)?;
-        let constraints = Constraints { settings: &settings, longest_block: loop_limits.get(&root.node).copied() };
+        let constraints = Constraints { settings: &settings, longest_block: block_limits.get(&root.node).copied() };
         let draft = strips(context, cuts, root, flow, &put, &constraints)?;
         for value in &draft.flow.values {
             if let Origin::Get(chain) = &value.origin {

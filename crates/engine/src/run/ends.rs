@@ -98,9 +98,10 @@ impl<'a> Ends<'a> {
         let is_used = plan.phases.iter().flat_map(|phase| &phase.buffers).any(|buffer| buffer.node == source.node);
         let is_read = plan.tasks().any(|task| matches!(task.job, Job::Read(read) if read == id));
         Ok(match file.tokens() {
-            _ if !is_used => Source::Unused,
+            Some(_) if !is_used => Source::Unused,
             Some(_) if is_read => Source::File(file.reader()?),
-            None if is_read => self.live.listen(id, token, file.pipe()?).map(|()| Source::Pipe)?,
+            // Even if no value of a pipe is used, its length may be.
+ None if !plan.in_memory => self.live.listen(id, token, file.pipe()?, is_read).map(|()| Source::Pipe)?,
             Some(tokens) => {
                 let (reader, mut pages) = (file.reader()?, Pages::new(tokens as usize * token)?);
                 reader.read(0, &mut pages, &mut vec![0; reader.scratch_bytes()])?;

@@ -72,8 +72,9 @@ impl Live {
         self.changed.wait_timeout(state, PATIENCE).unwrap_or_else(PoisonError::into_inner).0
     }
 
-    /// Starts a thread that reads the pipe. Nothing can interrupt its read, so it is left to end by itself.
-    pub fn listen(self: &Arc<Self>, source: SourceId, token: usize, mut pipe: Pipe) -> std::io::Result<()> {
+    /// Starts a thread that reads the pipe, and unless told to `keep` its data only counts it. Nothing can interrupt a
+    /// read, so the thread is left to end by itself.
+    pub fn listen(self: &Arc<Self>, source: SourceId, token: usize, mut pipe: Pipe, keep: bool) -> std::io::Result<()> {
         let waiting = VecDeque::with_capacity(QUEUE_SIZE + READ_SIZE);
         let mut state = self.lock();
         state.queues.push(Queue { source, token, waiting, arrived: 0, ended: false, failure: None });
@@ -88,7 +89,7 @@ impl Live {
                     _ if queue.ended => return,
                     Ok(0) => queue.ended = true,
                     Ok(count) => {
-                        queue.waiting.extend(&piece[..count]);
+                        queue.waiting.extend(&piece[..if keep { count } else { 0 }]);
                         queue.arrived += count as u64;
                     }
                     Err(failure) => queue.failure = Some(failure),
