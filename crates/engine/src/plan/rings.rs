@@ -111,7 +111,8 @@ pub(super) fn shorten_blocks(context: &Context, phase: &mut Phase) -> Result<Has
     // While a stream of small tokens gathers a block, a stream of large ones that it later meets has to queue.
     let mut busiest = vec![0.0_f64; periods.len()];
     for (index, task) in phase.tasks.iter().enumerate() {
-        busiest[networks[index]] = busiest[networks[index]].max((task.token * size_of::<f32>()) as f64 / periods[index]);
+        busiest[networks[index]] =
+            busiest[networks[index]].max((task.token * size_of::<f32>()) as f64 / periods[index]);
     }
     for (index, task) in phase.tasks.iter_mut().enumerate() {
         let affordable = LARGEST_BLOCK as f64 / (busiest[networks[index]] * periods[index]);
@@ -125,7 +126,10 @@ pub(super) fn shorten_blocks(context: &Context, phase: &mut Phase) -> Result<Has
 /// No block of a feedback loop may need its own output.
 fn shorten_loops(context: &Context, phase: &mut Phase, edges: &[Edge], periods: &[f64]) -> Result<(), Diagnostic> {
     let graph: DiGraphMap<usize, ()> = edges.iter().map(|edge| (edge.producer, edge.reader)).collect();
-    for members in kosaraju_scc(&graph).into_iter().filter(|members| members.len() > 1 || graph.contains_edge(members[0], members[0])) {
+    for members in kosaraju_scc(&graph)
+        .into_iter()
+        .filter(|members| members.len() > 1 || graph.contains_edge(members[0], members[0]))
+    {
         let inside: Vec<_> = edges
             .iter()
             .filter(|edge| members.contains(&edge.producer) && members.contains(&edge.reader))
@@ -150,7 +154,7 @@ fn shorten_loops(context: &Context, phase: &mut Phase, edges: &[Edge], periods: 
             }
             span /= 2.0;
         }
-            }
+    }
     Ok(())
 }
 

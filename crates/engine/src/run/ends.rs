@@ -101,7 +101,7 @@ impl<'a> Ends<'a> {
             Some(_) if !is_used => Source::Unused,
             Some(_) if is_read => Source::File(file.reader()?),
             // Even if no value of a pipe is used, its length may be.
- None if !plan.in_memory => self.live.listen(id, token, file.pipe()?, is_read).map(|()| Source::Pipe)?,
+            None if !plan.in_memory => self.live.listen(id, token, file.pipe()?, is_read).map(|()| Source::Pipe)?,
             Some(tokens) => {
                 let (reader, mut pages) = (file.reader()?, Pages::new(tokens as usize * token)?);
                 reader.read(0, &mut pages, &mut vec![0; reader.scratch_bytes()])?;

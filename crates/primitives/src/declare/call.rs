@@ -95,11 +95,19 @@ from_value! {
     Complex64: Value::Number(number) => number.into(), Value::Complex(number) => *number;
 }
 
-/// An input path, which starts at the folder of the graph file that it was written in. `-` stays as it is.
+/// An input path, which starts at the folder of the graph file that it was written in, or if there is no such
+/// file there at the working directory. `-` stays as it is.
 impl FromValue for PathBuf {
     fn from_value(value: &Value) -> Option<Self> {
         match value {
-            Value::Text { text, folder: Some(folder) } if !matches!(text.as_str(), "-" | "") => Some(folder.join(text)),
+            Value::Text { text, folder: Some(folder) } if !matches!(text.as_str(), "-" | "") => {
+                let beside_graph = folder.join(text);
+                Some(if !beside_graph.exists() && std::path::Path::new(text).exists() {
+                    text.into()
+                } else {
+                    beside_graph
+                })
+            }
             _ => String::from_value(value).map(Self::from),
         }
     }
