@@ -3,6 +3,7 @@
 mod argument;
 mod call;
 mod kind;
+mod manual;
 mod registry;
 
 pub use argument::{Argument, ArgumentType, Omitted};
