@@ -42,10 +42,10 @@ pub(super) fn ticks_wanted(
     is_supplied: impl Fn(NodeId) -> bool,
     counts: &[Count],
 ) -> Result<BTreeMap<NodeId, usize>, Failure> {
-    let length = |id: NodeId| match program[id].length {
-        None => 1,
-        Some(length) => counts.get(length.0).map_or(0, |count| count.tokens as usize),
+    let count = |id: NodeId| {
+        program[id].length.map_or(Count::exactly(1), |length| counts.get(length.0).copied().unwrap_or_default())
     };
+    let length = |id: NodeId| count(id).tokens as usize;
     let mut demand: BTreeMap<_, _> = wanted.iter().map(|&id| (id, length(id))).collect();
     let mut pending: BTreeSet<_> = wanted.iter().copied().collect();
     let mut laps = BTreeMap::new();
@@ -54,7 +54,7 @@ pub(super) fn ticks_wanted(
         if is_supplied(id) {
             continue;
         }
-        if ticks >= Count::ENDLESS.tokens as usize {
+        if ticks >= length(id) && !count(id).complete {
             let message = "its stream never ends, so there is no whole array; give the generator a `count`".into();
             return Err(Failure { at: node.origin, message });
         }
