@@ -20,3 +20,7 @@ pub use expression::{BUILTINS, Builtin, Expression, INDEX_NAMES, is_reserved};
 pub use num_complex::Complex64;
 pub use value::{Params, Value};
 pub use wire::{MAX_ELEMENTS, MAX_RANK, Wire, token_shape};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/writing-a-box.md")]
+struct WritingABox;
