@@ -11,19 +11,18 @@ const C: f64 = 299_792_458.0;
 struct Theory {
     width: f64,
     sidelobe: f64,
-    /// A chirp's spectrum is not quite flat, which moves the sidelobes by up to this.
-    slack: f64,
 }
 
-const HAMMING: Theory = Theory { width: 1.30, sidelobe: -42.7, slack: 3.0 };
-const UNIFORM: Theory = Theory { width: 0.886, sidelobe: -13.26, slack: 0.7 };
+const HAMMING: Theory = Theory { width: 1.30, sidelobe: -42.7 };
+const HANN: Theory = Theory { width: 1.44, sidelobe: -31.5 };
+const UNIFORM: Theory = Theory { width: 0.886, sidelobe: -13.26 };
 
 #[track_caller]
 fn assert_focused(response: Response, theory: &Theory, oversampling: f64) {
     let width = theory.width * oversampling;
     assert_near("the offset", response.offset, 0.0, 0.1);
     assert_near("the width", response.width, width, 0.04 * width);
-    assert_near("the highest sidelobe", response.sidelobe, theory.sidelobe, theory.slack);
+    assert_near("the highest sidelobe", response.sidelobe, theory.sidelobe, 0.7);
 }
 
 #[test]
@@ -35,20 +34,21 @@ fn sar_focuses_its_targets_as_theory_says() {
     // Put the two frames side by side.
     let image: Vec<_> =
         (0..2048).flat_map(|bin| [bin, 2048 + bin]).flat_map(|row| &image[row * 512..][..512]).copied().collect();
-    let bins = [439, 585, 731, 878, 1024, 1170, 1317, 1463, 1609];
-    for (bin, pulse) in bins.into_iter().zip([299, 640, 981, 555, 896, 469, 811, 384, 725]) {
+    for target in 0..12 {
+        let (sin, cos) = (TAU * f64::from(target) / 12.0).sin_cos();
+        let [bin, pulse] = [1024.0 + 348.16 * sin, 640.0 + 345.6 * cos].map(|place| place.round() as usize);
         let (wavelength, range) = (C / 35.75e9, 600e3 + bin as f64 * C / 200e6);
         let doppler_bandwidth = 2.0 * 7500.0 * 7500.0 / (wavelength * range) * 256.0 / 2700.0;
         assert_focused(Response::measure(&image, bin * 1024 + pulse, 1024), &HAMMING, 1.0);
-        assert_focused(Response::measure(&image, bin * 1024 + pulse, 1), &HAMMING, 2700.0 / doppler_bandwidth);
+        // The beam and its matched filter each weight the aperture by a cosine.
+        assert_focused(Response::measure(&image, bin * 1024 + pulse, 1), &HANN, 2700.0 / doppler_bandwidth);
     }
 }
 
 #[test]
 fn sar_takes_a_file_in_place_of_its_scene() {
-    let first = Run::new("sar.ron", &["pulses=32", "aperture=16", "bins=64", "frames=3"]);
-    let second =
-        Run::new("sar.ron", &[&format!("input={}", first.path("sar.npy").display()), "pulses=64", "aperture=16"]);
+    let first = Run::new("sar.ron", &["pulses=32", "bins=64", "frames=3"]);
+    let second = Run::new("sar.ron", &[&format!("input={}", first.path("sar.npy").display()), "pulses=64"]);
     let (stream, image) = second.read("sar.npy");
     assert_eq!((stream.shape, image.len()), (vec![32, 64], 3 * 32 * 64));
 }

@@ -164,7 +164,14 @@ def designs():
     for kind, cutoff in [("lowpass", 0.1), ("highpass", 0.3), ("bandpass", [0.02, 0.4]), ("bandstop", [0.1, 0.15])]:
         for order in [1, 4, 5]:
             sos = signal.butter(order, cutoff, kind, fs=1, output="sos")
-            one("butterworth", lambda x, sos=sos: signal.sosfilt(sos, x), real(40), order=order, cutoff=cutoff, kind=kind)
+            one(
+                "butterworth",
+                lambda x, sos=sos: signal.sosfilt(sos, x),
+                real(40),
+                order=order,
+                cutoff=cutoff,
+                kind=kind,
+            )
 
 
 def statistics():
@@ -206,7 +213,9 @@ def detection():
     tops = x.array == ndimage.maximum_filter(x.array, (1, 5, 5), mode=["constant", "wrap", "constant"], cval=-9)
     one("peaks", lambda x: tops & (x > 0.9), x, radius=2, axes=[0, 1], wrap=[0], above=0.9)
     inputs = {"x": x, "threshold": real(14, constant=True, seed=2)}
-    case("peaks", lambda x, level: (x == ndimage.maximum_filter1d(x, 3, mode="constant", cval=-9)) & (x > level), inputs)
+    case(
+        "peaks", lambda x, level: (x == ndimage.maximum_filter1d(x, 3, mode="constant", cval=-9)) & (x > level), inputs
+    )
 
 
 def shapes():
