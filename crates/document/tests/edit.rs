@@ -65,6 +65,9 @@ fn tables_are_set_and_cleared() {
         &[(r#"], "q": ["match"]"#, r#", "match"]"#), (r#", "q": "all""#, "")],
     );
     changes_only(|draft| draft.rename_partition("p", "first"), &[("\"p\"", "\"first\"")]);
+    let by_box = edited(BY_HAND, |draft| draft.set_map("cut", Some("1")));
+    assert_eq!(*edited(by_box.text(), |draft| draft.rename_box("cut", "trim")).map()[2].partition, "trim");
+    assert_eq!(edited(by_box.text(), |draft| draft.remove_boxes(["cut"])).map().len(), 2);
     let settings = StripSettings { rows: Some(4), buffers: None, tile: Some([8, 16]) };
     let with_strips = edited(BY_HAND, |draft| draft.set_strips("p", settings));
     assert_eq!(with_strips.strips()[0].settings(), settings);

@@ -38,6 +38,10 @@ impl Draft {
         let mut unseen = doomed.clone();
         self.retain_entries("boxes", |name| !unseen.remove(name));
         self.retain_entries("layout", |name| !doomed.contains(name));
+        let partitions = self.partition_names();
+        for table in ["map", "strips"] {
+            self.retain_entries(table, |name| !doomed.contains(name) || partitions.contains(name));
+        }
         self.unassign(doomed.iter().copied());
         self.box_names.retain(|name| !doomed.contains(name.as_str()));
     }
@@ -53,6 +57,9 @@ impl Draft {
         self.rename_entry("boxes", old, new);
         self.retain_entries("layout", |name| name != new);
         self.rename_entry("layout", old, new);
+        if !self.partition_names().contains(old) {
+            ["map", "strips"].iter().for_each(|table| self.rename_entry(table, old, new));
+        }
         let partitions = self.existing("partitions").flat_map(|table| &mut table.items);
         let members = partitions.filter_map(|entry| entry.value.group_mut()).flat_map(|list| &mut list.items);
         members.filter(|member| member.value.text() == Some(old)).for_each(|member| member.value = Tree::string(new));

@@ -62,6 +62,14 @@ impl Draft {
         emptied.iter().for_each(|name| self.remove_partition(name));
     }
 
+    /// A map or strip entry with any other name is for the stage of the box that it names.
+    pub(super) fn partition_names(&mut self) -> HashSet<String> {
+        self.existing("partitions")
+            .flat_map(|table| &table.items)
+            .filter_map(|entry| Some(entry.name()?.into()))
+            .collect()
+    }
+
     /// Removes a partition from all three tables.
     pub fn remove_partition(&mut self, partition: &str) {
         TABLES.iter().for_each(|table| self.retain_entries(table, |name| name != partition));
