@@ -68,7 +68,8 @@ impl Port {
         Self { real: true, ..self }
     }
 
-    pub(crate) fn check(&self, wire: Wire) -> Result<(), BoxError> {
+    /// Refuses a wire that this input does not take.
+    pub fn check(&self, wire: Wire) -> Result<(), BoxError> {
         let (wanted, fix) = if self.constant && !wire.is_constant() {
             ("a constant", "make a constant of its first token with `hold`")
         } else if self.stream && wire.is_constant() {

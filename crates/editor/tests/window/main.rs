@@ -1,0 +1,5 @@
+//! The editor, used through its window.
+
+mod driver;
+mod editing;
+mod running;
