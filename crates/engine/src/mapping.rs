@@ -63,6 +63,7 @@ impl Mapping {
                 .zip(&modelled.schedule.stages)
                 .for_each(|(view, stage)| view.move_to(&modelled.target, stage));
         }
+        views.iter_mut().for_each(StageView::merge_namesakes);
         views
     }
 
@@ -100,6 +101,16 @@ impl StageView {
             local_bytes: stage.code.local_bytes(),
             store,
             reasons: task.reasons.clone(),
+        }
+    }
+
+    /// A box may have many small tables.
+    fn merge_namesakes(&mut self) {
+        for (label, bytes) in std::mem::take(&mut self.store) {
+            match self.store.iter_mut().find(|(earlier, _)| *earlier == label) {
+                Some((_, total)) => *total += bytes,
+                None => self.store.push((label, bytes)),
+            }
         }
     }
 

@@ -46,6 +46,12 @@ pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// What a caught panic said.
+pub(crate) fn panicked(panic: &(dyn std::any::Any + Send)) -> String {
+    let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+    format!("it panicked: {}", message.unwrap_or("no message"))
+}
+
 /// Columns that line up. A heading that starts with `>` aligns its column to the right.
 pub struct Table {
     right: Vec<bool>,

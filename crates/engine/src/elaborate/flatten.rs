@@ -131,7 +131,7 @@ pub(super) fn flatten<'r>(
         registry,
         diagnostics,
         documents: options.unsaved.iter().filter_map(|it| Some((file_identity(it.path()?)?, Ok(it.clone())))).collect(),
-        including: document.path().and_then(file_identity).into_iter().collect(),
+        including: vec![document.path().and_then(file_identity)],
         reported: HashSet::new(),
         is_full: false,
     };
@@ -154,7 +154,7 @@ struct Flattener<'r, 'd> {
     /// The files whose mistakes of form have been reported.
     reported: HashSet<FileIdentity>,
     /// The files that are being expanded, outermost first.
-    including: Vec<FileIdentity>,
+    including: Vec<Option<FileIdentity>>,
     is_full: bool,
 }
 
@@ -256,7 +256,7 @@ impl<'r> Flattener<'r, '_> {
             let value = value.map_err(|error| self.diagnostics.push(self.flat.locate(id, error.at_argument(argument))));
             replacements.insert(argument.clone(), value.ok());
         }
-        self.including.push(identity);
+        self.including.push(Some(identity));
         let (name, earlier) = (name.clone(), self.diagnostics.len());
         let scope = self.expand(&document, format!("{name}/"), &replacements);
         for diagnostic in &mut self.diagnostics.0[earlier..] {
@@ -276,7 +276,7 @@ impl<'r> Flattener<'r, '_> {
             BoxError::new(format!("there is no graph file {}", path.display()))
                 .fix("a relative path starts at the folder of the graph file that it is written in")
         })?;
-        if self.including.contains(&identity) {
+        if self.including.iter().flatten().any(|outer| *outer == identity) {
             Err(BoxError::new(format!("{} includes itself", path.display())).fix("for feedback, wire a `delay` back"))
         } else if self.including.len() > MAX_DEPTH {
             Err(BoxError::new(format!("subgraphs nest over {MAX_DEPTH} deep")).fix("ungroup some of them"))

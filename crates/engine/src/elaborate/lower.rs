@@ -1,5 +1,7 @@
 //! Lowers each box to ops, which also infers its output's type.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use gedae_document::Diagnostic;
 use gedae_primitives::ir::BoxId;
 use gedae_primitives::{BoxError, Builder, Instance, Wire};
@@ -7,7 +9,7 @@ use gedae_primitives::{BoxError, Builder, Instance, Wire};
 use super::flatten::{Flat, Role};
 use super::order::Group;
 use super::{Options, feedback};
-use crate::Diagnostics;
+use crate::{Diagnostics, text};
 
 /// The ops, and each box's output where it could be worked out.
 pub(super) fn lower(
@@ -53,7 +55,7 @@ fn check_memory_names(flat: &Flat, options: &Options, diagnostics: &mut Diagnost
             Role::Primitive(kind) if !kind.has_output => noun == "sink",
             Role::Output => noun == "sink",
             Role::Subgraph { .. } => false,
-            _ => noun == "source" && flat.boxes[id.0].feeds.is_empty(),
+            _ => noun == "source",
         });
         if !fits {
             let error = Diagnostic::error(format!("the graph has no {noun} named `{name}`"));
@@ -100,8 +102,11 @@ impl Lowering<'_, '_> {
             }
             (Role::Primitive(kind), _) => {
                 let (arguments, params) = (&flat_box.arguments[..], &*self.flat.scope(id).params.known);
-                builder
-                    .add_box(kind, Instance { id, name, arguments, params, inputs: &inputs, in_loop })
+                let instance = Instance { id, name, arguments, params, inputs: &inputs, in_loop };
+                // A user's lowering may panic. What it leaves half built is in a graph that will not be planned.
+                let lowered = catch_unwind(AssertUnwindSafe(|| builder.add_box(kind, instance)));
+                lowered
+                    .unwrap_or_else(|panic| Err(vec![BoxError::new(text::panicked(panic.as_ref()))]))
                     .map_err(located)
             }
             (Role::Input, None) if is_top => Err(vec![

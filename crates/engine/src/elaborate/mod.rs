@@ -30,7 +30,7 @@ pub use params::written;
 pub struct Options {
     /// New values for the top file's params. The last for a name counts.
     pub overrides: Vec<(String, Override)>,
-    /// Streams that come from memory, by the name of the `input` box, or other source, that each replaces.
+    /// Streams that come from memory, by the name of the box whose output each replaces, such as an `input` or a `read`.
     pub memory_inputs: BTreeMap<String, StreamType>,
     /// Sinks whose input `x` is collected in memory and not written. A top-level `output` box always is.
     pub memory_outputs: BTreeSet<String>,

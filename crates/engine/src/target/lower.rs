@@ -1,11 +1,11 @@
 //! From the host's plan to a target's schedule: the same stages, with strips that keep to that machine's rules.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use gedae_document::Diagnostic;
 use gedae_primitives::ir::{Axis, Count, NodeId, Op};
 
-use super::footprint::innermost;
+use super::footprint::{Line, innermost};
 use super::strip::{Lowered, Size, Stored, Work};
 use super::{Link, Route, Schedule, Stage, Strip, Target};
 use crate::schedule::{self as host, Job, Plan};
@@ -139,8 +139,8 @@ impl<'a> Lowering<'a> {
 
         let settings = self.settings(task, stage);
         let footprint = work.footprint(1);
-        let crosses = |(&id, lines): (&NodeId, &std::collections::BTreeMap<_, super::footprint::Line>)| {
-            lines.values().any(|line| line.axis != work.stored(id).along)
+        let crosses = |(&id, lines): (&NodeId, &BTreeMap<_, Line>)| {
+            lines.values().any(|line| line.axis != work.stored(id, *line).along)
         };
         let is_turn = footprint.computed.is_empty() && footprint.fetched.iter().any(crosses);
         let sizes = sizes(&settings, is_turn, footprint.is_whole, extent);

@@ -67,9 +67,11 @@ impl Work<'_> {
         Footprint::new(&self.graph.program, self.root, Line { axis: self.axis, elements }, &self.inputs)
     }
 
-    pub fn stored(&self, id: NodeId) -> Stored {
-        let in_c_order = Stored { along: innermost(self.graph.program[id].shape), interleaved: 1 };
-        self.stored.get(&id).copied().unwrap_or(in_c_order)
+    /// A constant is laid out to suit the `line` that reads it, and a source is in C order.
+    pub fn stored(&self, id: NodeId, line: Line) -> Stored {
+        let node = &self.graph.program[id];
+        let along = if node.is_constant() { line.axis } else { innermost(node.shape) };
+        self.stored.get(&id).copied().unwrap_or(Stored { along, interleaved: 1 })
     }
 
     pub fn lower(&self, size: Size) -> Lowered {
@@ -80,9 +82,10 @@ impl Work<'_> {
         let mut offset = 0;
         for (&id, lines) in &footprint.fetched {
             let lines: Vec<_> = lines.values().copied().collect();
-            let get = Transfer { offset, ..self.transfer(id, self.stored(id), &lines, size.rows) };
+            let stored = self.stored(id, lines[0]);
+            let get = Transfer { offset, ..self.transfer(id, stored, &lines, size.rows) };
             offset += get.bytes();
-            if lines[0].axis != self.stored(id).along && size.rows > 1 {
+            if lines[0].axis != stored.along && size.rows > 1 {
                 firings.push(self.transpose(id, size.rows * lines.iter().map(|line| line.elements).sum::<usize>()));
             }
             gets.push((id, get));

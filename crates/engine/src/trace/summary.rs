@@ -142,12 +142,20 @@ impl Trace {
     /// A wait for another stage is that stage's doing, so it does not count against the one that waits.
     fn limit(&self, stages: &[StageSummary]) -> String {
         let is_own = |step: &&StepSummary| {
-            self.occupies_spe(step.kind) && !matches!(step.kind, Kind::Wait(Awaited::Data | Awaited::Room))
+            self.occupies_spe(step.kind) && (!step.kind.is_wait() || step.kind == Kind::Wait(Awaited::Transfer))
         };
         let own_ns = |stage: &StageSummary| stage.steps.iter().filter(is_own).map(|step| step.total.ns).sum::<u64>();
         let slowest =
             stages.iter().filter(|stage| stage.spes > 0).max_by_key(|stage| own_ns(stage) / stage.spes as u64);
         let Some(stage) = slowest else { return "No strip ran.".into() };
+        for outside in [Awaited::Input, Awaited::Output] {
+            let waits = stages.iter().flat_map(|stage| &stage.steps).filter(|step| step.kind == Kind::Wait(outside));
+            let ns = waits.map(|step| step.total.ns).sum::<u64>() / self.spes as u64;
+            if ns > own_ns(stage) / stage.spes as u64 {
+                let share = text::percent(ratio(ns as f64, self.duration_ns as f64));
+                return format!("The {} limits the rate: the SPEs wait for it for {share} of the run.", outside.name());
+            }
+        }
         let ns_of = |kind| {
             stage
                 .steps
@@ -174,8 +182,6 @@ fn cause(kind: Kind) -> &'static str {
     match kind {
         Kind::Fire => "computing",
         Kind::Get | Kind::Put => "moving data",
-        Kind::Wait(Awaited::Input) => "waiting for input",
-        Kind::Wait(Awaited::Output) => "waiting for output",
         Kind::Wait(_) => "waiting for memory",
     }
 }

@@ -1,5 +1,6 @@
 //! A trace as a timeline picture, whose size does not depend on the number of events.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use super::{Event, Kind, Trace};
@@ -14,7 +15,10 @@ pub enum Rows {
 
 /// The timeline's width, in pixels.
 const COLUMNS: usize = 1200;
-const ROW_HEIGHT: usize = 26;
+/// The width of a slice of time in a row that has too many events to show one by one.
+const CROWDED_SLICE: usize = 6;
+const BAR_HEIGHT: usize = 24;
+const ROW_HEIGHT: usize = BAR_HEIGHT + 4;
 const LINE_HEIGHT: usize = 18;
 const CHARACTER_WIDTH: usize = 7;
 const LONGEST_LABEL: usize = 48;
@@ -61,18 +65,7 @@ pub(super) fn write(trace: &Trace, rows: Rows, out: &mut impl Write) -> io::Resu
     for (index, row) in rows.iter().enumerate() {
         let y = TOP + index * ROW_HEIGHT;
         writeln!(out, r#"<text x="{MARGIN}" y="{}">{}</text>"#, y + 16, escaped(&row.label, LONGEST_LABEL))?;
-        let mut x = left;
-        for run in columns(&row.events, span_ns).chunk_by(|a, b| a == b) {
-            if let Some(step) = run[0] {
-                let (width, height, colour) = (run.len(), ROW_HEIGHT - 4, colours[step]);
-                let title = escaped(&title(trace, step), usize::MAX);
-                writeln!(
-                    out,
-                    r#"<rect x="{x}" y="{y}" width="{width}" height="{height}" fill="{colour}"><title>{title}</title></rect>"#
-                )?;
-            }
-            x += run.len();
-        }
+        draw_row(trace, &row.events, span_ns, [left, y], &colours, out)?;
     }
     let lines = shown.len().div_ceil(LEGEND_COLUMNS);
     for (index, &step) in shown.iter().enumerate() {
@@ -112,14 +105,52 @@ fn split(trace: &Trace, rows: Rows) -> Vec<Row> {
     events.chunk_by(|a, b| key(a) == key(b)).map(row).collect()
 }
 
-/// The step under the middle of each column. Sampling keeps each step's share of a row true at any scale.
-fn columns(events: &[Event], span_ns: u64) -> Vec<Option<usize>> {
-    let column = |ns: u64| (ns as f64 / span_ns as f64 * COLUMNS as f64).round() as usize;
-    let mut columns = vec![None; COLUMNS];
-    for event in events {
-        columns[column(event.start_ns)..column(event.end_ns)].fill(Some(event.step as usize));
+fn draw_row(
+    trace: &Trace,
+    events: &[Event],
+    span_ns: u64,
+    [mut x, top]: [usize; 2],
+    colours: &[&str],
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let slice_width = if events.len() > COLUMNS / 2 { CROWDED_SLICE } else { 1 };
+    for run in stacks(events, span_ns, COLUMNS / slice_width).chunk_by(|a, b| a == b) {
+        let (width, mut y) = (run.len() * slice_width, top + BAR_HEIGHT);
+        for &(step, height) in &run[0] {
+            y -= height;
+            let (colour, title) = (colours[step], escaped(&title(trace, step), usize::MAX));
+            writeln!(
+                out,
+                r#"<rect x="{x}" y="{y}" width="{width}" height="{height}" fill="{colour}"><title>{title}</title></rect>"#
+            )?;
+        }
+        x += width;
     }
-    columns
+    Ok(())
+}
+
+/// For each slice of time, its steps with heights in proportion to their shares. A slice that one event covers is solid,
+/// and events too short to see still show how the time divides.
+fn stacks(events: &[Event], span_ns: u64, slices: usize) -> Vec<Vec<(usize, usize)>> {
+    let mut shares = vec![BTreeMap::<usize, f64>::new(); slices];
+    for event in events {
+        let [start, end] = [event.start_ns, event.end_ns].map(|ns| ns as f64 / span_ns as f64 * slices as f64);
+        for (slice, shares) in shares.iter_mut().enumerate().take(end.ceil() as usize).skip(start as usize) {
+            *shares.entry(event.step as usize).or_default() += end.min(slice as f64 + 1.0) - start.max(slice as f64);
+        }
+    }
+    let stack = |shares: BTreeMap<usize, f64>| {
+        // A box's row holds the events of several SPEs at once.
+        let scale = BAR_HEIGHT as f64 / shares.values().sum::<f64>().max(1.0);
+        let mut level = 0.0_f64;
+        let layer = |(step, share): (usize, f64)| {
+            let below = level.round();
+            level += share * scale;
+            (step, (level.round() - below) as usize)
+        };
+        shares.into_iter().map(layer).filter(|&(_, height)| height > 0).collect()
+    };
+    shares.into_iter().map(stack).collect()
 }
 
 fn colours(trace: &Trace) -> Vec<&'static str> {
