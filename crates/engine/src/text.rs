@@ -49,7 +49,7 @@ pub fn counted(count: u64, noun: &str) -> String {
 /// What a caught panic said.
 pub(crate) fn panicked(panic: &(dyn std::any::Any + Send)) -> String {
     let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-    format!("it panicked: {}", message.unwrap_or("no message"))
+    format!("the box panicked: {}", message.unwrap_or("it gave no message"))
 }
 
 /// Columns that line up. A heading that starts with `>` aligns its column to the right.

@@ -227,8 +227,7 @@ impl Witness<'_> {
     fn blame(&self, panic: &(dyn std::any::Any + Send)) -> Diagnostic {
         let steps = self.task.stage().map_or(&[][..], |stage| &stage.code.steps);
         let boxes = steps.get(self.step % steps.len().max(1)).map_or(&self.task.boxes, |step| &step.boxes);
-        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        failure(self.crew.graph, boxes[0], format!("the box panicked: {}", message.unwrap_or("it gave no message")))
+        failure(self.crew.graph, boxes[0], crate::text::panicked(panic))
     }
 }
 
