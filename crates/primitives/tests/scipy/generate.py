@@ -120,7 +120,7 @@ def linear():
         case("matmul", lambda x, y: [a @ y for a in x], {"x": real(2, *left), "y": cplx(*right, constant=True)})
         case("matmul", lambda x, y: [x @ b for b in y], {"x": real(*left, constant=True), "y": cplx(2, *right)})
     inputs = {"x": cplx(2, 9), "at": real(2, 14, seed=1, scale=12)}
-    straight = lambda x, at: np.interp(at, np.arange(-1, 10), np.pad(x, 1))  # noqa: E731
+    straight = lambda x, at: np.interp(at, np.arange(-1, 10), np.pad(x, 1))
     case("interpolate", lambda x, at: list(map(straight, x, at)), inputs, taps=2)
     case("interpolate", lambda x, at: [lanczos(a, b, 4) for a, b in zip(x, at, strict=True)], inputs)
     inputs = {"x": real(2, 9, 3), "at": real(5, constant=True, scale=8)}
@@ -259,7 +259,7 @@ def time():
     one("overlap_add", lambda x: overlap_add(x, 8), real(4, 8), hop=8)
     # One window, two levels of windows, and a prime count that needs a running sum.
     for length, count in [(11, 1), (11, 4), (13000, 6000), (9000, 4099), (9000, 8198)]:
-        means = lambda x, n=count: [part.mean(0) for part in np.split(x, range(n, len(x), n))]  # noqa: E731
+        means = lambda x, n=count: [part.mean(0) for part in np.split(x, range(n, len(x), n))]
         one("average", means, cplx(length, 2), count=count)
     one("average", lambda x: x.mean(0, keepdims=True), x)
     one("hold", lambda x: x[0], x)
