@@ -13,7 +13,7 @@ pub mod reference;
 mod value;
 mod wire;
 
-pub use builder::{Builder, Instance, Operand, Rates, Sink, Source};
+pub use builder::{Builder, Instance, MAX_ROW_INPUTS, Operand, Rates, Sink, Source};
 pub use declare::{Argument, ArgumentType, BoxKind, Call, Family, FromValue, Omitted, OtherPorts, Port, Registry};
 pub use error::{BoxError, Place, closest};
 pub use expression::{BUILTINS, Builtin, Expression, INDEX_NAMES, is_reserved};

@@ -134,6 +134,7 @@ fn filters_have_edges_below_half_the_rate() {
         argument("cutoff"),
         "one cutoff",
     );
+    refuses("resample", &[("cutoff", 0.6.into())], &[("x", "")], argument("cutoff"), "at most 0.5");
     refuses("resample", &[("rate", 48000.into())], &[("x", "")], argument("rate"), "rate is not known");
 }
 

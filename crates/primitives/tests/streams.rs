@@ -4,7 +4,7 @@ mod common;
 
 use common::Bench;
 use gedae_primitives::ir::{BoxId, Function, Op, Precision};
-use gedae_primitives::{Complex64, Wire};
+use gedae_primitives::{Complex64, Value, Wire};
 
 fn formula(bench: &mut Bench, text: &str, inputs: &[(&str, Wire)]) -> Wire {
     bench.add("formula", &[("value", text.into())], inputs)
@@ -49,6 +49,19 @@ fn a_generator_is_as_long_as_what_it_meets_or_as_is_needed() {
     let first = bench.add("head", &[("count", 3.into())], &[("x", sparse)]);
     assert_eq!(bench.evaluate(first), [0.0, 5.0, 10.0]);
     assert!(bench.try_evaluate(sparse).unwrap_err().message.contains("never ends"));
+}
+
+#[test]
+fn a_file_takes_the_place_of_its_stand_in() {
+    let folder = tempfile::TempDir::new().unwrap();
+    std::fs::write(folder.path().join("gains.csv"), "0.1,2\n3,4\n").unwrap();
+    let mut bench = Bench::new();
+    let stand_in = bench.add("constant", &[("value", 7.into())], &[]);
+    for (text, wanted) in [("", &[7.0][..]), ("gains.csv", &[0.1, 2.0, 3.0, 4.0])] {
+        let path = Value::Text { text: text.into(), folder: Some(folder.path().into()) };
+        let loaded = bench.add("load", &[("path", path)], &[("x", stand_in)]);
+        assert_eq!(bench.evaluate(loaded), wanted);
+    }
 }
 
 #[test]

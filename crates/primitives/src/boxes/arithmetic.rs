@@ -5,7 +5,7 @@ use std::f64::consts::LOG10_2;
 use crate::ArgumentType::{Formula, Integers, Number, Scalar};
 use crate::expression::Scope;
 use crate::ir::Function;
-use crate::{BoxError, BoxKind, Builder, Call, Complex64, Family, OtherPorts, Port, Value, Wire};
+use crate::{BoxError, BoxKind, Builder, Call, Complex64, Family, OtherPorts, Port, Value, Wire, token_shape};
 
 pub(super) fn boxes() -> Vec<BoxKind> {
     vec![
@@ -101,7 +101,7 @@ pub(super) fn shape_argument(call: &Call) -> Result<Option<Vec<usize>>, BoxError
         })
     };
     let extents: Vec<_> = extents.iter().enumerate().map(extent).collect::<Result<_, _>>()?;
-    crate::token_shape(&extents).map_err(|error| error.at_argument("shape"))?;
+    token_shape(&extents).map_err(|error| error.at_argument("shape"))?;
     Ok(Some(extents))
 }
 

@@ -15,12 +15,7 @@ pub(super) fn boxes() -> Vec<BoxKind> {
         .required("cutoff", Numbers, "Where the power is half, in cycles per token; `[low, high]` for a band.")
         .default("kind", Choice(&["lowpass", "highpass", "bandpass", "bandstop"]), "lowpass", "What it passes.")
         .lower(|builder, call| {
-            let (order, edges): (usize, Vec<f64>) = (call.get("order")?, call.get("cutoff")?);
-            if order > HIGHEST_ORDER {
-                return Err(
-                    BoxError::new(format!("expected at most {HIGHEST_ORDER}, but found {order}")).at_argument("order")
-                );
-            }
+            let (order, edges): (usize, Vec<f64>) = (call.at_most("order", HIGHEST_ORDER)?, call.get("cutoff")?);
             let kind: String = call.get("kind")?;
             let sections = check_edges(&edges).and_then(|()| sections(order, &kind, &edges));
             let sections = sections.map_err(|error| error.at_argument("cutoff"))?;

@@ -1,5 +1,6 @@
 //! Each cell's noise level, from the cells around it.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use crate::ArgumentType::{Bool, Choice, Extent, Integers, Positive};
@@ -107,10 +108,12 @@ impl Span {
         Ok(builder.convolve_directly(extended, taps, self.axis, 2 * farthest, self.length))
     }
 
-    /// The cell at `offset` from `index`, if there is one.
-    fn neighbour(self, index: usize, offset: isize) -> Option<usize> {
-        let (cell, length) = (index as isize + offset, self.length as isize);
-        (self.wrap || (0..length).contains(&cell)).then(|| cell.rem_euclid(length) as usize)
+    /// The cells of `row` at these offsets from `index` that exist, in two runs because they may wrap.
+    fn cells(self, row: &[f32], index: usize, offsets: Range<isize>) -> [&[f32]; 2] {
+        let length = self.length as isize;
+        let (start, end) = (index as isize + offsets.start, index as isize + offsets.end);
+        let run = |by: isize| &row[(start + by).clamp(0, length) as usize..(end + by).clamp(0, length) as usize];
+        [run(0), if self.wrap { run(if start < 0 { length } else { -length }) } else { &[] }]
     }
 
     fn offsets(self) -> impl Iterator<Item = isize> {
@@ -127,7 +130,7 @@ fn noise_level(
 ) -> Result<Wire, BoxError> {
     if call.get::<String>("kind")? == "ordered" {
         Port::new("x", "").real().check(x)?;
-        return ordered(builder, x, Ordered { rows, columns, quantile: call.get("quantile")? });
+        return ordered(builder, x, Ordered { rows, columns, quantile: call.at_most("quantile", 1.0)? });
     }
     let shape = rows.into_iter().chain([columns]).fold(Shape::SCALAR, |shape, span| shape.with(span.axis, span.length));
     let ones = Wire { shape, rank: x.rank, ..builder.literal(1.0) };
@@ -147,9 +150,6 @@ fn ring_sum(builder: &mut Builder, x: Wire, rows: Option<Span>, columns: Span) -
 }
 
 fn ordered(builder: &mut Builder, x: Wire, kernel: Ordered) -> Result<Wire, BoxError> {
-    if kernel.quantile > 1.0 {
-        return Err(BoxError::new(format!("expected at most 1, but found {}", kernel.quantile)).at_argument("quantile"));
-    }
     let inputs = match kernel.rows {
         None => vec![x],
         Some(rows) if 2 * rows.reach + 1 > MOST_ORDERED_ROWS => {
@@ -158,13 +158,13 @@ fn ordered(builder: &mut Builder, x: Wire, kernel: Ordered) -> Result<Wire, BoxE
         }
         Some(rows) => {
             let shifted: Vec<_> = rows.offsets().map(|offset| builder.roll(x, rows.axis, -offset as i64)).collect();
-            [shifted, vec![builder.index(x, rows.axis)]].concat()
+            vec![builder.concat(&shifted, kernel.columns.axis), builder.index(x, rows.axis)]
         }
     };
     Ok(builder.op(Op::Rows { axis: kernel.columns.axis, kernel: Arc::new(kernel) }, &inputs, x))
 }
 
-/// Its inputs are the window's rows and, if there are several, the index of the middle one.
+/// Its inputs are the window's rows end to end and, if there are several, the index of the middle one.
 #[derive(Debug)]
 struct Ordered {
     rows: Option<Span>,
@@ -179,20 +179,22 @@ impl RowKernel for Ordered {
 
     fn run(&self, inputs: &[&[f32]], output: &mut [f32], scratch: &mut [f32]) {
         let Self { rows, columns, quantile } = *self;
-        let middle = inputs[inputs.len() - 1][0] as usize;
+        let (guard, reach) = (columns.guard as isize, columns.reach as isize);
         for (column, level) in output.iter_mut().enumerate() {
             let mut count = 0;
             let mut gather = |row: &[f32], is_guarded: bool| {
-                let offsets = columns.offsets().filter(|offset| !is_guarded || offset.unsigned_abs() > columns.guard);
-                for cell in offsets.filter_map(|offset| columns.neighbour(column, offset)) {
-                    scratch[count] = row[cell];
-                    count += 1;
+                let sides = if is_guarded { [-reach..-guard, guard + 1..reach + 1] } else { [-reach..0, 0..reach + 1] };
+                for run in sides.into_iter().flat_map(|side| columns.cells(row, column, side)) {
+                    scratch[count..][..run.len()].copy_from_slice(run);
+                    count += run.len();
                 }
             };
             match rows {
                 None => gather(inputs[0], true),
-                Some(rows) => (rows.offsets().zip(inputs))
-                    .filter(|&(offset, _)| rows.neighbour(middle, offset).is_some())
+                Some(rows) => (rows.offsets().zip(inputs[0].chunks(columns.length)))
+                    .filter(|(offset, _)| {
+                        rows.wrap || (0..rows.length as isize).contains(&(inputs[1][0] as isize + offset))
+                    })
                     .for_each(|(offset, row)| gather(row, offset.unsigned_abs() <= rows.guard)),
             }
             // The slack keeps a product such as 0.7 * 10 from rounding up to the next cell.

@@ -5,7 +5,7 @@ use crate::ArgumentType::{Choice, Extent, Number};
 use crate::ir::{Axis, Reduction};
 use crate::{BoxError, BoxKind, Builder, Call, Family, Wire};
 
-const NYQUIST: f64 = 0.5;
+pub(super) const NYQUIST: f64 = 0.5;
 
 /// Each edge's argument and its help.
 type Edges = &'static [(&'static str, &'static str)];

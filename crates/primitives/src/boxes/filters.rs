@@ -1,8 +1,8 @@
 //! Filters along time and along a token axis.
 
-use super::design::windowed_sinc;
+use super::design::{NYQUIST, windowed_sinc};
 use super::window::Taper;
-use crate::ArgumentType::{Choice, Extent, Number, Positive};
+use crate::ArgumentType::{Choice, Extent, Positive};
 use crate::ir::{Axis, Op, Scan};
 use crate::{BoxError, BoxKind, Builder, Call, Family, Port, Rates, Wire};
 
@@ -76,7 +76,7 @@ fn resample() -> BoxKind {
             10,
             "The filter's zero crossings on each side; more make its edge steeper.",
         )
-        .default("beta", Number, 5, "The Kaiser taper's parameter: 5 rejects about 54 dB, and 10 about 99 dB.")
+        .default("beta", Positive, 5, "The Kaiser taper's parameter: 5 rejects about 54 dB, and 10 about 99 dB.")
         .default("cutoff", Positive, 0.5, "The filter's edge, in cycles per token of the slower side.")
         .lower(|builder, call| {
             let x = call.input("x")?;
@@ -86,11 +86,12 @@ fn resample() -> BoxKind {
                 let message = format!("the ratio {up}/{down} has a term over the limit of {LARGEST_FACTOR}");
                 return Err(BoxError::new(message).fix("choose a simpler ratio, or resample in two steps"));
             }
-            if factor == 1 {
+            let cutoff = call.at_most("cutoff", NYQUIST)?;
+            if factor == 1 && cutoff == NYQUIST {
                 return Ok(x);
             }
             let half = call.get::<usize>("crossings")? * factor;
-            let band = [0.0, call.get::<f64>("cutoff")?.min(0.5) / factor as f64];
+            let band = [0.0, cutoff / factor as f64];
             let taps = windowed_sinc(builder, 2 * half + 1, &[band], &Taper::kaiser(call)?, up as f64)?;
             Ok(builder.fir(x, taps, Rates { up, down, offset: half as i64 }, call.in_loop))
         })

@@ -51,11 +51,12 @@ fn irfft() -> BoxKind {
                 return Err(BoxError::new("one bin does not tell the output's length").fix("give a `length`"));
             }
             // Each bin stands for its mirror image too, whose share of the real part is the same.
-            let bins = builder.window_of(x, axis, 0, length);
+            let bins = builder.window_of(x, axis, 0, x.shape[axis].min(length / 2 + 1));
             let names = [("k", builder.index(bins, axis)), ("n", builder.literal(length as f64))];
-            let weights = builder.formula("(2 * k <= n) + (k > 0) * (2 * k < n)", &names)?;
+            let weights = builder.formula("1 + (k > 0) * (2 * k < n)", &names)?;
             let weighted = builder.multiply(bins, weights);
-            let signal = builder.fft(weighted, axis, Direction::Inverse);
+            let padded = builder.window_of(weighted, axis, 0, length);
+            let signal = builder.fft(padded, axis, Direction::Inverse);
             Ok(builder.real(signal))
         })
 }

@@ -2,6 +2,7 @@
 
 use crate::ArgumentType::Extent;
 use crate::ir::{Axis, Function, Op, Reduction};
+use crate::wire::broadcast;
 use crate::{BoxError, BoxKind, Builder, Family, Port, Wire};
 
 const MOST_TAPS: usize = 64;
@@ -54,7 +55,7 @@ fn sum_of_products(builder: &mut Builder, x: Wire, y: Wire) -> Result<Wire, BoxE
         right.insert(y.rank - 2, None);
     }
     let (left, right) = (builder.arrange(x, &left), builder.arrange(y, &right));
-    if crate::wire::broadcast(left.shape, right.shape).is_none() {
+    if broadcast(left.shape, right.shape).is_none() {
         let message = format!("the leading axes of {} and {} do not broadcast", x.extents_text(), y.extents_text());
         return Err(BoxError::new(message));
     }

@@ -16,11 +16,7 @@ pub(super) fn boxes() -> Vec<BoxKind> {
         .default("axes", Integers, [-1], "The token axes to look along.")
         .optional("wrap", Integers, "Those of the axes whose ends join, such as `[-2]`.")
         .lower(|builder, call| {
-            let (x, radius): (_, usize) = (call.input("x")?, call.get("radius")?);
-            if radius > LARGEST_RADIUS {
-                return Err(BoxError::new(format!("expected at most {LARGEST_RADIUS}, but found {radius}"))
-                    .at_argument("radius"));
-            }
+            let (x, radius) = (call.input("x")?, call.at_most("radius", LARGEST_RADIUS)?);
             let (mut axes, wrapped) = (call.axes("axes")?, call.axes("wrap")?);
             axes.sort();
             let least = builder.literal(call.get::<Option<f64>>("above")?.unwrap_or(f64::NEG_INFINITY));

@@ -8,7 +8,7 @@ use gedae_files::{FileError, ImageOptions, Output, PlotOptions, StreamType, Writ
 use super::arithmetic::common_token;
 use super::sources::file_error;
 use crate::ArgumentType::{Bool, Choice, Numbers, OutputPath, Positive, Text};
-use crate::ir::Axis;
+use crate::ir::{Axis, Shape};
 use crate::{BoxError, BoxKind, Builder, Call, Family, OtherPorts, Port, Sink, Wire};
 
 pub(super) fn boxes() -> Vec<BoxKind> {
@@ -108,7 +108,7 @@ fn detections() -> BoxKind {
             for (port, wire) in [("x", call.input("x")?)].into_iter().chain(columns.iter().copied()) {
                 Port::new(port, "").real().check(wire)?;
                 let small = builder.arrange(Wire { rank: cells.rank, ..wire }, &with_column_axis);
-                parts.push(Wire { shape: crate::ir::Shape::new(&[cells.extents(), &[1]].concat()), ..small });
+                parts.push(Wire { shape: Shape::new(&[cells.extents(), &[1]].concat()), ..small });
             }
             let names: Vec<_> = columns.iter().map(|(port, _)| port.to_string()).collect();
             let table = builder.concat(&parts, Axis::LAST);

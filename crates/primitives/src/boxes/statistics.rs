@@ -4,8 +4,12 @@ use std::f64::consts::TAU;
 use std::sync::Arc;
 
 use crate::ArgumentType::{Bool, Positive};
-use crate::ir::{Axis, Op, Reduction, RowKernel, Scan};
+use crate::ir::{Axis, IndexMap, Op, Reduction, RowKernel, Scan};
 use crate::{BoxError, BoxKind, Builder, Call, Family, Port, Wire};
+
+/// `argmax` cuts a longer row into pieces.
+const LONGEST_UNFOLDED: usize = 4096;
+const PIECE: usize = 256;
 
 pub(super) fn boxes() -> Vec<BoxKind> {
     let (any, real) = (Port::new("x", "Real or complex values."), Port::new("x", "Real values.").real());
@@ -52,14 +56,26 @@ fn summary(
 
 /// As in NumPy, the first NaN wins.
 fn argmax(builder: &mut Builder, x: Wire, axis: Axis) -> Result<Wire, BoxError> {
-    let names = [
-        ("x", x),
-        ("top", builder.reduce(x, axis, Reduction::Max)),
-        ("index", builder.index(x, axis)),
-        ("beyond", builder.literal(f64::INFINITY)),
-    ];
-    let candidates = builder.formula("if((x == top) < (x == x), beyond, index)", &names)?;
-    Ok(builder.reduce(candidates, axis, Reduction::Min))
+    let (length, inner) = (x.shape[axis], x.shape.stride(axis));
+    let top = builder.reduce(x, axis, Reduction::Max);
+    let first_of = |builder: &mut Builder, x: Wire, top: Wire, index: Wire, axis: Axis| {
+        let names = [("x", x), ("top", top), ("index", index), ("beyond", builder.literal(f64::INFINITY))];
+        let candidates = builder.formula("if((x == top) < (x == x), beyond, index)", &names)?;
+        Ok(builder.reduce(candidates, axis, Reduction::Min))
+    };
+    if length <= LONGEST_UNFOLDED || inner > 1 {
+        let index = builder.index(x, axis);
+        return first_of(builder, x, top, index, axis);
+    }
+    // A long row is folded so that its pieces fill the lanes. Values that wrap round come later, and so never win.
+    let (outer, pieces) = (x.shape.elements() / length, length.div_ceil(PIECE));
+    let padded = builder.remap(x, axis, IndexMap::Wrap { add: 0 }, pieces * PIECE);
+    let (folded, tops) = (builder.reshape(padded, &[outer, pieces, PIECE]), builder.reshape(top, &[outer, 1, 1]));
+    let index = builder.formula("row * cols + col", &[("x", folded)])?;
+    let firsts = first_of(builder, folded, tops, index, Axis::LAST)?;
+    let firsts = builder.drop_axis(firsts, Axis::LAST);
+    let first = builder.reduce(firsts, Axis::LAST, Reduction::Min);
+    Ok(builder.reshape(first, top.extents()))
 }
 
 #[derive(Debug)]

@@ -2,13 +2,14 @@
 
 use std::f64::consts::{PI, TAU};
 
-use crate::ArgumentType::{Bool, Choice, Extent, Number, Positive};
+use crate::ArgumentType::{Bool, Choice, Extent, Positive};
 use crate::ir::Axis;
 use crate::{BoxError, BoxKind, Builder, Call, Family, Wire};
 
 pub(super) const KINDS: &[&str] =
     &["hann", "hamming", "blackman", "blackmanharris", "flattop", "taylor", "kaiser", "rectangular"];
 const MOST_TAYLOR_TERMS: usize = 100;
+const LOWEST_SIDELOBE_DB: f64 = 300.0;
 /// The Bessel function of more than this overflows.
 const LARGEST_BETA: f64 = 700.0;
 
@@ -32,7 +33,7 @@ pub(super) fn boxes() -> Vec<BoxKind> {
 
 /// Adds the arguments that [`Taper::named`] reads.
 pub(super) fn with_taper_arguments(kind: BoxKind) -> BoxKind {
-    kind.default("beta", Number, 8.6, "For `kaiser`: more gives lower sidelobes and a wider main lobe.")
+    kind.default("beta", Positive, 8.6, "For `kaiser`: more gives lower sidelobes and a wider main lobe.")
         .default("nbar", Extent { least: 1 }, 4, "For `taylor`: the number of sidelobes at the same level.")
         .default("sll", Positive, 30, "For `taylor`: how far those sidelobes lie below the peak, in dB.")
 }
@@ -57,7 +58,12 @@ impl Taper {
             "blackman" => vec![0.42, 0.5, 0.08],
             "blackmanharris" => vec![0.35875, 0.48829, 0.14128, 0.01168],
             "flattop" => vec![0.21557895, 0.41663158, 0.277263158, 0.083578947, 0.006947368],
-            "taylor" => return Ok(Self::Cosines { weights: taylor(call.get("nbar")?, call.get("sll")?)?, shorter: 0 }),
+            "taylor" => {
+                return Ok(Self::Cosines {
+                    weights: taylor(call.at_most("nbar", MOST_TAYLOR_TERMS)?, call.at_most("sll", LOWEST_SIDELOBE_DB)?),
+                    shorter: 0,
+                });
+            }
             "kaiser" => return Self::kaiser(call),
             _ => vec![1.0],
         };
@@ -66,11 +72,7 @@ impl Taper {
 
     /// The Kaiser taper of the argument `beta`.
     pub fn kaiser(call: &Call) -> Result<Self, BoxError> {
-        let beta: f64 = call.get("beta")?;
-        if beta.abs() > LARGEST_BETA {
-            return Err(BoxError::new(format!("expected at most {LARGEST_BETA}, but found {beta}")).at_argument("beta"));
-        }
-        Ok(Self::Kaiser { beta })
+        Ok(Self::Kaiser { beta: call.at_most("beta", LARGEST_BETA)? })
     }
 
     /// A constant of `length` points along `axis`.
@@ -105,12 +107,7 @@ impl Taper {
 }
 
 /// The weights of Taylor's cosines, scaled for a peak of 1.
-fn taylor(terms: usize, sidelobe_db: f64) -> Result<Vec<f64>, BoxError> {
-    if terms > MOST_TAYLOR_TERMS {
-        return Err(
-            BoxError::new(format!("expected at most {MOST_TAYLOR_TERMS}, but found {terms}")).at_argument("nbar")
-        );
-    }
+fn taylor(terms: usize, sidelobe_db: f64) -> Vec<f64> {
     let spread = (10f64.powf(sidelobe_db / 20.0).acosh() / PI).powi(2);
     let unscaled_zero = |index: usize| spread + (index as f64 - 0.5).powi(2);
     let dilation = (terms * terms) as f64 / unscaled_zero(terms);
@@ -124,7 +121,7 @@ fn taylor(terms: usize, sidelobe_db: f64) -> Result<Vec<f64>, BoxError> {
     };
     let weights: Vec<_> = [1.0].into_iter().chain((1..terms).map(weight)).collect();
     let peak: f64 = weights.iter().sum();
-    Ok(weights.iter().map(|weight| weight / peak).collect())
+    weights.iter().map(|weight| weight / peak).collect()
 }
 
 /// The modified Bessel function of order 0, by its power series, whose terms are all positive.

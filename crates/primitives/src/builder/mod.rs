@@ -23,6 +23,9 @@ pub use filter::Rates;
 pub use map::Operand;
 pub(crate) use reduce::combining;
 
+/// The most inputs that an [`Op::Rows`] may have.
+pub const MAX_ROW_INPUTS: usize = 16;
+
 /// A stream that enters the graph. Its place in [`Builder::sources`] is its [`SourceId`].
 #[derive(Clone, Debug)]
 pub struct Source {
@@ -216,6 +219,10 @@ impl Builder {
     pub fn op(&mut self, op: Op, inputs: &[Wire], result: Wire) -> Wire {
         if let Err(error) = check_size(result.extents()) {
             return Wire { node: self.fail(error), ..result };
+        }
+        if matches!(op, Op::Rows { .. }) && inputs.len() > MAX_ROW_INPUTS {
+            let error = BoxError::new(format!("a row kernel has at most {MAX_ROW_INPUTS} inputs"));
+            return Wire { node: self.fail(error.fix("join some of them with `Builder::concat`")), ..result };
         }
         let inputs = inputs.iter().map(|&input| self.whole(input).node).collect();
         Wire { node: self.push(op, inputs, result, result.precision()), ..result }

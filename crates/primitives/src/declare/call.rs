@@ -1,5 +1,6 @@
 //! What a lowering is given.
 
+use std::fmt;
 use std::path::PathBuf;
 
 use num_complex::Complex64;
@@ -26,6 +27,14 @@ impl Call<'_> {
             BoxError::new(format!("the box reads `{name}` as a type that its declaration does not give"))
                 .at_argument(name)
         })
+    }
+
+    /// A number that has an upper limit.
+    pub fn at_most<T: FromValue + PartialOrd + fmt::Display>(&self, name: &str, most: T) -> Result<T, BoxError> {
+        match self.get(name)? {
+            number if number <= most => Ok(number),
+            number => Err(BoxError::new(format!("expected at most {most}, but found {number}")).at_argument(name)),
+        }
     }
 
     pub fn input(&self, port: &str) -> Result<Wire, BoxError> {

@@ -13,7 +13,7 @@ impl Port {
 
 impl BoxKind {
     /// Such as `pad(length, before: 0, axis: -1)`. An argument that may be left out and has no default ends in `?`.
-    pub fn signature(&self) -> String {
+    fn signature(&self) -> String {
         let argument = |Argument { name, omitted, .. }: &Argument| match omitted {
             Omitted::Refused => name.to_string(),
             Omitted::Allowed => format!("{name}?"),

@@ -1,56 +1,68 @@
 """Writes cases.jsonl: what NumPy and SciPy give for each box. Run it after adding a case."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy import ndimage, signal
 
 SAMPLES = 12
-lines = []
+lines: list[str] = []
 
 
 class Input:
     """`[T, ...token]` of the pattern that main.rs makes too. A constant has no T."""
 
-    def __init__(self, *shape, complex=False, constant=False, seed=0, scale=1):
+    def __init__(self, *shape: int, complex: bool = False, constant: bool = False, seed: int = 0, scale: float = 1):
         self.spec = {"shape": shape, "complex": complex, "constant": constant, "seed": seed, "scale": scale}
         index = np.arange(int(np.prod(shape)) * (1 + complex))
         scalars = (((index * index * 7919 + index * 104729 + seed * 1299709) % 65521) / 32768 - 1) * scale
         self.array = (scalars.view(np.complex128) if complex else scalars).reshape(shape)
 
 
-def real(*shape, **options):
+def real(*shape: int, **options: Any) -> Input:
     return Input(*shape, **options)
 
 
-def cplx(*shape, **options):
+def cplx(*shape: int, **options: Any) -> Input:
     return Input(*shape, complex=True, **options)
 
 
-def case(box, expected, inputs, **arguments):
+def case(box: str, expected: Callable, inputs: dict[str, Input], **arguments: object) -> None:
     """Keeps the result's shape, a spread of its values, and a weighted sum of them all."""
     result = np.asarray(expected(*[each.array for each in inputs.values()])) * 1.0
     scalars = np.ascontiguousarray(result).reshape(-1).view(float)
     places = np.unique(np.linspace(0, len(scalars) - 1, min(SAMPLES, len(scalars))).astype(int))
-    line = {"box": box, "arguments": arguments, "inputs": {port: each.spec for port, each in inputs.items()}}
+    line: dict[str, object] = {
+        "box": box,
+        "arguments": arguments,
+        "inputs": {port: each.spec for port, each in inputs.items()},
+    }
     line |= {"shape": result.shape, "complex": bool(np.iscomplexobj(result))}
     line |= {"values": [[int(place), float(f"{scalars[place]:.12g}")] for place in places]}
     line |= {"sum": float(f"{scalars @ np.cos(np.arange(len(scalars))):.12g}")}
     lines.append(json.dumps(line, separators=(",", ":")))
 
 
-def one(box, expected, x, **arguments):
+def one(box: str, expected: Callable, x: Input, **arguments: object) -> None:
     case(box, expected, {"x": x}, **arguments)
 
 
-def arithmetic():
-    pairs = {"add": np.add, "subtract": np.subtract, "multiply": np.multiply, "divide": np.divide}
+def arithmetic() -> None:
+    pairs: dict[str, Callable] = {"add": np.add, "subtract": np.subtract, "multiply": np.multiply, "divide": np.divide}
     for box, function in (pairs | {"complex": lambda x, y: x + 1j * y}).items():
         case(box, function, {"x": real(3, 2, 5), "y": real(3, 2, 1, seed=1)})
         case(box, function, {"x": real(3, 2, 5), "y": cplx(5, constant=True, seed=1)})
         case(box, function, {"x": cplx(5, constant=True), "y": cplx(3, 2, 5, seed=1)})
-    singles = {"conjugate": np.conj, "real": np.real, "imag": np.imag, "magnitude": np.abs, "phase": np.angle}
+    singles: dict[str, Callable] = {
+        "conjugate": np.conj,
+        "real": np.real,
+        "imag": np.imag,
+        "magnitude": np.abs,
+        "phase": np.angle,
+    }
     for box, function in (singles | {"power": lambda x: abs(x) ** 2}).items():
         one(box, function, real(3, 4))
         one(box, function, cplx(3, 4))
@@ -58,7 +70,7 @@ def arithmetic():
     one("decibels", lambda x: 10 * np.log10(np.maximum(x, 0.1)), real(3, 9), floor=-10)
 
 
-def formulas():
+def formulas() -> None:
     for name in ["sin", "cos", "tan", "asin", "acos", "atan", "exp", "sinc", "round"]:
         one("formula", getattr(np, name), real(9), value=f"={name}(x)")
         one("formula", getattr(np, name), cplx(9, scale=2), value=f"={name}(x)")
@@ -83,7 +95,7 @@ def formulas():
     case("constant", lambda: np.full((2, 3), 7), {}, value=7, shape=[2, 3])
 
 
-def transforms():
+def transforms() -> None:
     # Direct, by a chirp, folded in two, and by a chirp that is folded in two.
     for length in [1, 12, 17, 211, 9000, 33013]:
         one("fft", np.fft.fft, cplx(1, length))
@@ -106,13 +118,13 @@ def transforms():
     one("window", lambda x: x, real(2, 1))
 
 
-def lanczos(x, at, half):
+def lanczos(x: np.ndarray, at: np.ndarray, half: int) -> np.ndarray:
     index = np.floor(at)[:, None] + np.arange(1 - half, half + 1)
     weights = np.sinc(at[:, None] - index) * np.sinc((at[:, None] - index) / half)
     return (np.pad(x, 50)[index.astype(int) + 50] * weights).sum(1) / weights.sum(1)
 
 
-def linear():
+def linear() -> None:
     shapes = [((4,), (4,)), ((3, 4), (4,)), ((4,), (4, 5)), ((3, 20), (20, 5)), ((2, 1, 3, 4), (2, 4, 5))]
     for left, right in [*shapes, ((4,), (2, 4, 5)), ((2, 3, 4), (4,))]:
         streams = {"x": cplx(2, *left), "y": real(2, *right, seed=1)}
@@ -127,7 +139,7 @@ def linear():
     case("interpolate", lambda x, at: np.apply_along_axis(lanczos, 1, x, at, 2), inputs, taps=4, axis=0)
 
 
-def filters():
+def filters() -> None:
     for x, taps, up, down in [
         (real(20), real(5, constant=True), 1, 1),
         (cplx(21, 2), real(7, constant=True), 3, 2),
@@ -152,7 +164,7 @@ def filters():
         one("resample", lambda x, up=up, down=down: signal.resample_poly(x, up, down), cplx(50, 2), up=up, down=down)
 
 
-def designs():
+def designs() -> None:
     case("lowpass", lambda: 3 * signal.firwin(24, 0.12, fs=1), {}, length=24, cutoff=0.12, gain=3)
     case("lowpass", lambda: signal.firwin(1, 0.12, fs=1), {}, length=1, cutoff=0.12)
     kaiser = signal.firwin(31, 0.2, fs=1, window=("kaiser", 6), pass_zero=False)
@@ -174,10 +186,11 @@ def designs():
             )
 
 
-def statistics():
+def statistics() -> None:
     for box in ["sum", "mean", "max", "min", "argmax", "median"]:
         for length in [1, 6, 17, 5001]:
             one(box, lambda x, box=box: getattr(np, box)(x, 1), real(2, length, 2), axis=0)
+    one("argmax", lambda x: x.argmax(-1), real(2, 3, 5001))
     one("mean", lambda x: x.mean(-1), cplx(2, 3, 40))
     one("sum", lambda x: x.sum(0), cplx(3, 4, constant=True), axis=0)
     one("cumsum", lambda x: x.cumsum(1), cplx(2, 5, 3), axis=0)
@@ -186,12 +199,12 @@ def statistics():
     one("unwrap", lambda x: np.unwrap(x, period=0.5), real(2, 30), period=0.5)
 
 
-def noise_level(x, guard, train, wrap, quantile=None):
+def noise_level(x: np.ndarray, guard: tuple, train: tuple, wrap: tuple, quantile: float | None = None) -> np.ndarray:
     """Over the last two axes of one token."""
     ring = np.ones([2 * (g + t) + 1 for g, t in zip(guard, train, strict=True)], bool)
     ring[tuple(slice(t, t + 2 * g + 1) for g, t in zip(guard, train, strict=True))] = False
 
-    def level(cells):
+    def level(cells: np.ndarray) -> float:
         cells = cells[~np.isnan(cells)]
         return cells.mean() if quantile is None else np.quantile(cells, quantile, method="inverted_cdf")
 
@@ -200,7 +213,7 @@ def noise_level(x, guard, train, wrap, quantile=None):
     return levels[tuple(slice(m, m + n) for (m, _), n in zip(margin, x.shape, strict=True))]
 
 
-def detection():
+def detection() -> None:
     x = real(1, 11, 14)
     for kind, quantile in [("mean", None), ("ordered", 0.75)]:
         for wrap in [False, True]:
@@ -208,6 +221,8 @@ def detection():
             one("cfar", lambda _, y=levels: [y], x, guard=2, train=3, axis=0, wrap=wrap, kind=kind)
             levels = noise_level(x.array[0], (1, 2), (2, 3), (wrap, False), quantile)
             one("cfar_2d", lambda _, y=levels: [y], x, guard=[1, 2], train=[2, 3], wrap=[0] * wrap, kind=kind)
+    wide = noise_level(real(1, 30, 9).array[0], (2, 1), (8, 3), (False, True), 0.5)
+    one("cfar_2d", lambda _: [wide], real(1, 30, 9), guard=[2, 1], train=[8, 3], wrap=[1], kind="ordered", quantile=0.5)
     one("cfar", lambda x: [noise_level(x[0], (0, 1), (0, 20), (False, False))], x, guard=1, train=20)
     one("peaks", lambda x: x == ndimage.maximum_filter1d(x, 3, mode="constant", cval=-9), x)
     tops = x.array == ndimage.maximum_filter(x.array, (1, 5, 5), mode=["constant", "wrap", "constant"], cval=-9)
@@ -218,7 +233,7 @@ def detection():
     )
 
 
-def shapes():
+def shapes() -> None:
     x = cplx(2, 3, 4, 5)
     one("corner_turn", lambda x: x.swapaxes(-1, -2), x)
     one("permute", lambda x: x.transpose(0, 3, 1, 2), x, axes=[-1, 0, 1])
@@ -233,14 +248,14 @@ def shapes():
     case("concat", lambda x, y: [np.concatenate([a, y]) for a in x], inputs, axis=0)
 
 
-def overlap_add(x, hop):
+def overlap_add(x: np.ndarray, hop: int) -> np.ndarray:
     out = np.zeros(((len(x) - 1) * hop + x.shape[1], *x.shape[2:]))
     for tick, frame in enumerate(x):
         out[tick * hop :][: len(frame)] += frame
     return out
 
 
-def time():
+def time() -> None:
     x = cplx(11, 2)
     one("delay", lambda x: np.pad(x, [(3, 0), (0, 0)])[:11], x, count=3)
     for count in [0, 4, 20]:
@@ -265,7 +280,7 @@ def time():
     one("hold", lambda x: x[0], x)
 
 
-def radio():
+def radio() -> None:
     x, tick = cplx(30), np.arange(30)
     one("mix", lambda x: x * np.exp(-0.2j * np.pi * tick), x, frequency=-0.1)
     inputs = {"x": x, "frequency": real(constant=True, seed=1)}
