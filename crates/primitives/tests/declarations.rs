@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::{env, fs};
 
-use gedae_primitives::{BoxKind, Family, Omitted, Params, Registry};
+use gedae_primitives::{ArgumentType, BoxKind, Family, Omitted, Params, Registry};
 
 const INTRODUCTION: &str = "# Boxes
 
@@ -54,4 +54,10 @@ fn a_formula_has_a_port_for_each_free_name() {
     let arguments = [("value".to_string(), "=let k = gain * b; k * y + x * col * pi".into())];
     let ports = Registry::standard().get("formula").unwrap().ports_for(&arguments, |name| name == "gain");
     assert_eq!(ports.iter().map(|port| &port.name).collect::<Vec<_>>(), ["x", "y", "b"]);
+}
+
+#[test]
+fn a_comparison_serves_as_a_flag() {
+    assert_eq!(ArgumentType::Bool.accept(&"=2 > 1".into(), &Params::new()), Ok(true.into()));
+    assert!(ArgumentType::Bool.accept(&2.into(), &Params::new()).is_err());
 }

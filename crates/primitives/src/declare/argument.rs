@@ -66,6 +66,8 @@ impl ArgumentType {
             | (Self::Formula, Value::List(_))
             | (Self::Bool | Self::Formula, Value::Bool(_))
             | (Self::Text, Value::Text { .. }) => Ok(value),
+            // A comparison gives 1 or 0.
+            (Self::Bool, &Value::Number(number)) if number == 0.0 || number == 1.0 => Ok((number == 1.0).into()),
             (Self::Count { least }, &Value::Number(number)) => whole(number, least as f64, MAX_WHOLE),
             (Self::Extent { least }, &Value::Number(number)) => whole(number, least as f64, MAX_ELEMENTS as f64),
             (Self::Integer | Self::Axis, &Value::Number(number)) => whole(number, -MAX_WHOLE, MAX_WHOLE),
