@@ -20,10 +20,13 @@ impl Recorder {
 
     /// Keeps totals for `steps` steps, and the first `capacity` events.
     pub fn new(spe: usize, steps: usize, capacity: usize) -> Self {
+        // Writing the buffer now keeps its page faults out of the run.
+        let mut events = vec![Event { spe: u32::MAX, step: 0, strip: 0, start_ns: 0, end_ns: 0, bytes: 0 }; capacity];
+        std::hint::black_box(&mut events).clear();
         Self {
             spe: spe as u32,
             capacity,
-            events: Vec::with_capacity(capacity),
+            events,
             totals: vec![Total::default(); steps],
             full_at_ns: None,
             last_end_ns: None,

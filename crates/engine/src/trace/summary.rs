@@ -215,7 +215,7 @@ impl Summary {
             ">GFLOPS",
             ">GB/s",
         ]);
-        for stage in &self.stages {
+        for stage in self.stages.iter().filter(|stage| stage.spes > 0) {
             table.row([
                 stage.name.clone(),
                 stage.spes.to_string(),
