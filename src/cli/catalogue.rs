@@ -28,21 +28,14 @@ pub fn box_help(registry: &Registry, name: &str) -> Result<String, Failure> {
 
     let mut inputs = Table::new(&["input", "takes", ""]);
     for port in &kind.ports {
-        let marks =
-            [(port.optional, "optional"), (port.real, "real"), (port.constant, "constant"), (port.stream, "stream")];
-        let marks: Vec<_> = marks.into_iter().filter_map(|(is_set, mark)| is_set.then_some(mark)).collect();
-        inputs.row([
-            port.name.clone(),
-            if marks.is_empty() { "any wire".into() } else { marks.join(" ") },
-            port.help.into(),
-        ]);
+        inputs.row([port.name.clone(), port.demands(), port.help.into()]);
     }
     let others = match kind.other_ports {
         OtherPorts::None => None,
         OtherPorts::FreeNames(argument) => Some(format!("One for each name in `{argument}` that is not a param.")),
         OtherPorts::Any => Some("One for each further wire, whatever its name.".into()),
     };
-    others.into_iter().for_each(|help| inputs.row(["…".into(), "any wire".into(), help]));
+    others.into_iter().for_each(|help| inputs.row(["…".into(), String::new(), help]));
 
     let mut arguments = Table::new(&["argument", "default", ""]);
     for argument in &kind.arguments {

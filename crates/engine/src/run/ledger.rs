@@ -97,6 +97,11 @@ impl Stopwatch {
         Self { recorder, origin: Instant::now(), last_ns: 0 }
     }
 
+    pub fn restart(&mut self) {
+        self.recorder.clear();
+        self.last_ns = 0;
+    }
+
     /// Leaves the time since the last event to scheduling.
     pub fn skip(&mut self) {
         self.last_ns = self.origin.elapsed().as_nanos() as u64;

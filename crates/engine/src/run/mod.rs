@@ -111,11 +111,11 @@ pub fn run(graph: &Graph, plan: &Plan, options: RunOptions) -> Result<Outcome, R
 fn run_phases(setting: Setting, options: &RunOptions) -> Result<(Vec<f64>, Vec<Recorder>), RunError> {
     let (plan, mut held) = (setting.plan, HashMap::new());
     let events = if options.trace { Recorder::EVENTS / plan.spes } else { 0 };
-    let (mut seconds, mut stopwatches, mut kept) = (Vec::new(), Vec::new(), Vec::<Prepared>::new());
+    let stopwatch = |spe| Stopwatch::new(Recorder::new(spe, setting.ledger.steps.len(), events));
+    let mut stopwatches: Vec<_> = (0..plan.spes).map(stopwatch).collect();
+    let (mut seconds, mut kept) = (Vec::new(), Vec::<Prepared>::new());
     for _ in 0..options.runs {
-        stopwatches.clear();
-        stopwatches
-            .extend((0..plan.spes).map(|spe| Stopwatch::new(Recorder::new(spe, setting.ledger.steps.len(), events))));
+        stopwatches.iter_mut().for_each(Stopwatch::restart);
         let mut elapsed = std::time::Duration::ZERO;
         for number in 0..plan.phases.len() {
             // A phase that will not run again gives up its memory before the next takes any.

@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use super::{Event, Total};
 
+/// It has cache lines to itself, since its SPE writes it at every event while its neighbour in a list does the same.
 #[derive(Debug)]
+#[repr(align(128))]
 pub struct Recorder {
     spe: u32,
     capacity: usize,
@@ -23,14 +25,17 @@ impl Recorder {
         // Writing the buffer now keeps its page faults out of the run.
         let mut events = vec![Event { spe: u32::MAX, step: 0, strip: 0, start_ns: 0, end_ns: 0, bytes: 0 }; capacity];
         std::hint::black_box(&mut events).clear();
-        Self {
-            spe: spe as u32,
-            capacity,
-            events,
-            totals: vec![Total::default(); steps],
-            full_at_ns: None,
-            last_end_ns: None,
-        }
+        // The spare room keeps the next allocation, which may be another SPE's totals, off their last line.
+        let mut totals = Vec::with_capacity(steps + align_of::<Self>() / size_of::<Total>());
+        totals.resize(steps, Total::default());
+        Self { spe: spe as u32, capacity, events, totals, full_at_ns: None, last_end_ns: None }
+    }
+
+    /// Forgets all that it has recorded.
+    pub fn clear(&mut self) {
+        self.events.clear();
+        self.totals.fill(Total::default());
+        (self.full_at_ns, self.last_end_ns) = (None, None);
     }
 
     /// Time that no event covers counts as scheduling overhead.
