@@ -68,20 +68,21 @@ fn write_traces(trace: &Trace, flags: &Flags) -> Result<(), Failure> {
 }
 
 fn closing_summary(mapping: &Mapping, outcome: &Outcome, timings: &Timings) -> String {
-    let pace = |seconds: f64| {
-        let rate = |amount: f64| if seconds > 0.0 { amount / seconds } else { 0.0 };
-        let (tokens, gflops) = (text::metric(rate(outcome.tokens as f64)), text::rounded(rate(outcome.flops) * 1e-9));
-        format!("{}: {tokens} tokens/s, {gflops} GFLOPS", text::seconds(seconds))
+    let rate = |amount: f64, seconds: f64| if seconds > 0.0 { amount / seconds } else { 0.0 };
+    let pace = |seconds| {
+        format!("{}: {} tokens/s", text::seconds(seconds), text::metric(rate(outcome.tokens as f64, seconds)))
     };
     let (tokens, spes) = (counted(outcome.tokens, "token"), counted(mapping.plan.spes as u64, "SPE"));
-    let mut summary = format!("{tokens} on {spes} ({}) in {}\n", mapping.plan.level.name(), pace(timings.host_seconds));
+    let (level, gflops) = (mapping.plan.level.name(), text::rounded(rate(outcome.flops, timings.host_seconds) * 1e-9));
+    let mut summary = format!("{tokens} on {spes} ({level}) in {}, {gflops} GFLOPS\n", pace(timings.host_seconds));
     if let [_, _, ..] = outcome.seconds[..] {
         let fastest = text::seconds(outcome.seconds.iter().copied().fold(f64::INFINITY, f64::min));
         summary +=
             &format!("That is the median of {} runs in memory; the fastest took {fastest}\n", outcome.seconds.len());
     }
     if let Some(modelled) = &mapping.modelled {
-        summary += &format!("Modelled for {}, not measured: {}\n", modelled.target.name, pace(timings.seconds));
+        summary +=
+            &format!("Modelled for {}, not measured, it takes {}\n", modelled.target.name, pace(timings.seconds));
     }
     summary
 }

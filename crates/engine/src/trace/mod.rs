@@ -5,6 +5,8 @@ mod recorder;
 mod summary;
 mod svg;
 
+use std::collections::HashMap;
+
 pub use export::Format;
 pub use recorder::Recorder;
 pub use summary::{Spread, StageSummary, StepSummary, Summary};
@@ -37,11 +39,11 @@ pub struct Step {
     pub kind: Kind,
     /// Flattened names. More than one means that the boxes are fused.
     pub boxes: Vec<String>,
-    /// Floating-point operations in one strip.
+    /// Floating-point operations in one event, on average.
     pub flops: f64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     Get,
     Fire,
@@ -50,7 +52,7 @@ pub enum Kind {
 }
 
 /// What a wait is for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Awaited {
     /// Data from an earlier stage.
     Data,
@@ -97,7 +99,32 @@ impl Trace {
             trace.totals.push(recorder.totals);
             trace.duration_ns = trace.duration_ns.max(recorder.last_end_ns.unwrap_or(0));
         }
+        trace.merge_like_steps();
         trace
+    }
+
+    /// A box may lower to many gets or firings that a reader could not tell apart.
+    fn merge_like_steps(&mut self) {
+        let steps = std::mem::take(&mut self.steps);
+        let mut places = HashMap::new();
+        let place_of = |step: &Step| {
+            *places.entry((step.stage, step.kind, step.boxes.clone())).or_insert_with(|| {
+                self.steps.push(Step { flops: 0.0, ..step.clone() });
+                self.steps.len() - 1
+            })
+        };
+        let places: Vec<_> = steps.iter().map(place_of).collect();
+        self.events.iter_mut().for_each(|event| event.step = places[event.step as usize] as u32);
+        for totals in &mut self.totals {
+            let parts = std::mem::replace(totals, vec![Total::default(); self.steps.len()]);
+            for ((part, step), &place) in parts.into_iter().zip(&steps).zip(&places) {
+                totals[place] = [totals[place], part].into_iter().sum();
+                self.steps[place].flops += step.flops * part.count as f64;
+            }
+        }
+        for (place, step) in self.steps.iter_mut().enumerate() {
+            step.flops /= self.totals.iter().map(|totals| totals[place].count).sum::<u64>().max(1) as f64;
+        }
     }
 
     pub fn step(&self, event: &Event) -> &Step {

@@ -34,9 +34,9 @@ struct Row {
 }
 
 pub(super) fn write(trace: &Trace, rows: Rows, out: &mut impl Write) -> io::Result<()> {
-    let rows = split(trace, rows);
+    let (has_legend, rows) = (rows == Rows::Spes, split(trace, rows));
     let colours = colours(trace);
-    let mut shown: Vec<_> = trace.events.iter().map(|event| event.step as usize).collect();
+    let mut shown: Vec<_> = trace.events.iter().filter(|_| has_legend).map(|event| event.step as usize).collect();
     shown.sort_unstable();
     shown.dedup();
     let span_ns = trace.events.iter().map(|event| event.end_ns).max().unwrap_or(0).max(1);

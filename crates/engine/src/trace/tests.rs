@@ -62,3 +62,14 @@ fn names_stay_text_in_every_format() {
         assert!(svg.contains("&lt;b&gt; + fft") && !svg.contains("<b>"));
     }
 }
+
+#[test]
+fn steps_that_read_the_same_are_one_line() {
+    let step = |flops| Step { stage: 0, kind: Kind::Fire, boxes: vec!["sum".into()], flops };
+    let mut recorder = Recorder::new(0, 2, 10);
+    recorder.record(0, 0, 0..10, 0);
+    recorder.record(1, 0, 10..30, 0);
+    let trace = Trace::new(vec!["sum".into()], vec![step(100.0), step(500.0)], vec![recorder], 1);
+    let steps = &trace.summary().stages[0].steps;
+    assert_eq!((steps.len(), steps[0].total.ns, steps[0].flops, trace.events[1].step), (1, 30, 600.0, 0));
+}
