@@ -1,6 +1,6 @@
 //! Values as they are typed into fields, which is the file's notation without most of its quotes.
 
-use gedae_document::{Setting, Value};
+use gedae_document::{Document, Setting, Spanned, Value};
 
 /// What a bare word stands for.
 #[derive(Clone, Copy, PartialEq)]
@@ -44,8 +44,16 @@ fn read_items(items: &str) -> Value {
     Value::List(parts.into_iter().map(|item| read(item, Words::Expression)).collect())
 }
 
+/// A value of a document, for a field. A number stays as it was written: `35.75e9`.
+pub fn show(value: &Spanned<Value>, document: &Document, words: Words) -> String {
+    match value.value {
+        Value::Number(_) if words != Words::Text => document.text()[value.span.range()].into(),
+        _ => simplest(value, words),
+    }
+}
+
 /// The simplest text that [`read`]s back as `value`.
-pub fn show(value: &Value, words: Words) -> String {
+fn simplest(value: &Value, words: Words) -> String {
     Some(plain(value))
         .filter(|text| !text.is_empty() && read(text, words) == *value)
         .unwrap_or_else(|| value.to_string())
@@ -64,7 +72,7 @@ pub fn brief(setting: &Setting) -> String {
     let text = plain(&setting.value);
     // The end of a path says the most about it.
     let text = if *setting.name == "path" { text.rsplit(['/', '\\']).next().unwrap_or(&text) } else { &text };
-    let line: String = text.lines().next().unwrap_or("").chars().take(40).collect();
+    let line: String = text.split_whitespace().take(20).collect::<Vec<_>>().join(" ").chars().take(40).collect();
     if *setting.name == "value" { line } else { format!("{}: {line}", *setting.name) }
 }
 
@@ -88,7 +96,7 @@ mod tests {
         for (typed, words, written) in cases {
             let value = read(typed, words);
             assert_eq!(value.to_string(), written);
-            assert_eq!(read(&show(&value, words), words), value);
+            assert_eq!(read(&simplest(&value, words), words), value);
         }
     }
 }

@@ -199,11 +199,16 @@ impl Brush<'_> {
         if self.zoom < NAME_ZOOM {
             return;
         }
+        if let Some(&picture) = self.marks.pictures.get(&index) {
+            let frame = self.to_screen
+                * Rect::from_min_size(node.rect.right_top() + vec2(GRID / 2.0, 0.0), Vec2::splat(HEAD + ROW + 4.0));
+            self.painter.image(picture, frame, Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)), Color32::WHITE);
+        }
         let head = node.rect.with_max_y(node.rect.top() + HEAD);
         self.name(self.to_screen * head, || format!("box {}", node.name));
         if self.zoom < DETAIL_ZOOM {
             let size = (11.0 / self.zoom).min(28.0);
-            return self.text(head.center(), Align2::CENTER_CENTER, &node.name, size, WIDTH - GRID, colours.text);
+            return self.text(node.rect.center(), Align2::CENTER_CENTER, &node.name, size, WIDTH - GRID, colours.text);
         }
         if !is_plain {
             self.painter.rect_filled(
@@ -223,11 +228,6 @@ impl Brush<'_> {
         }
         for (row, detail) in (node.jack_rows()..).zip(&node.details) {
             line(HEAD + (row as f32 + 0.6) * ROW, detail, 11.5, colours.weak);
-        }
-        if let Some(&picture) = self.marks.pictures.get(&index) {
-            let frame = self.to_screen
-                * Rect::from_min_size(node.rect.right_top() + vec2(GRID / 2.0, 0.0), Vec2::splat(HEAD + ROW + 4.0));
-            self.painter.image(picture, frame, Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)), Color32::WHITE);
         }
         if let Some(colour) = problem {
             self.painter.circle_filled(rect.right_top(), 7.5 * self.zoom, colour);

@@ -14,7 +14,7 @@ const LANE_GAP: f32 = 24.0;
 /// Wide enough for the wires that return to the start of the next band.
 const BAND_GAP: f32 = 48.0;
 /// The shape that a wrapped graph aims for, which is roughly that of the canvas.
-const ASPECT: f32 = 1.6;
+const ASPECT: f32 = 1.4;
 
 /// The top left corner of each box, given their heights and the wires between them, first inputs first.
 pub fn arrange(heights: &[f32], wires: &[(usize, usize)]) -> Vec<Pos2> {

@@ -49,6 +49,7 @@ pub fn browse(ui: &mut Ui, purpose: Purpose, out: &mut Requests) {
 }
 
 pub struct Row<'a> {
+    pub document: &'a Document,
     pub entry: &'a BoxEntry,
     pub name: &'a str,
     /// `None` for an argument that the kind does not declare.
@@ -58,7 +59,7 @@ pub struct Row<'a> {
 }
 
 impl Row<'_> {
-    pub fn show(&self, ui: &mut Ui, document: &Document, out: &mut Requests) {
+    pub fn show(&self, ui: &mut Ui, out: &mut Requests) {
         let written = self.entry.argument(self.name).map(|value| &value.value);
         let help = self.declaration.map(|it| format!("{} Takes {}.", it.help, it.accepts)).unwrap_or_default();
         let is_expression = written.is_some_and(|value| value.expression().is_some());
@@ -68,10 +69,11 @@ impl Row<'_> {
                 Some(ArgumentType::Bool) if !is_expression => self.flag(ui, written),
                 Some(accepts @ (ArgumentType::InputPath | ArgumentType::InputPaths | ArgumentType::OutputPath)) => {
                     ui.horizontal(|ui| {
-                        let change = self.text(ui, written, ui.available_width() - BUTTON_WIDTH);
+                        let change = self.text(ui, ui.available_width() - BUTTON_WIDTH);
                         // A path that is a param is chosen for the param, so that `--set` keeps working.
                         let param = written.and_then(Value::expression).map(str::trim);
-                        let param = param.filter(|&name| document.params().iter().any(|param| *param.name == name));
+                        let param =
+                            param.filter(|&name| self.document.params().iter().any(|param| *param.name == name));
                         let box_name = param.is_none().then(|| self.entry.name.to_string());
                         let (name, is_output) =
                             (param.unwrap_or(self.name).into(), accepts == ArgumentType::OutputPath);
@@ -80,12 +82,16 @@ impl Row<'_> {
                     })
                     .inner
                 }
-                _ => self.text(ui, written, f32::INFINITY),
+                _ => self.text(ui, f32::INFINITY),
             };
             written.inspect(|written| result(ui, written, self.evaluated));
             let (box_name, argument) = (self.entry.name.to_string(), self.name.into());
             out.extend(change.map(|value| Action::SetArgument { box_name, argument, value }));
         });
+    }
+
+    fn shown(&self, words: Words) -> Option<String> {
+        Some(notation::show(self.entry.argument(self.name)?, self.document, words))
     }
 
     fn omitted(&self) -> String {
@@ -98,7 +104,7 @@ impl Row<'_> {
     }
 
     /// Each widget gives a change: a new value, or none for the default.
-    fn text(&self, ui: &mut Ui, written: Option<&Value>, width: f32) -> Option<Option<Value>> {
+    fn text(&self, ui: &mut Ui, width: f32) -> Option<Option<Value>> {
         use ArgumentType::*;
         let accepts = self.declaration.map(|declaration| declaration.accepts);
         let words = match accepts {
@@ -107,7 +113,7 @@ impl Row<'_> {
             Some(_) => Words::Expression,
             None => Words::Anything,
         };
-        let (text, hint) = (written.map(|value| notation::show(value, words)).unwrap_or_default(), self.omitted());
+        let (text, hint) = (self.shown(words).unwrap_or_default(), self.omitted());
         let label = format!("argument {}", self.name);
         let field = Field::new(&label, &text).hint(&hint).width(width).wraps(accepts == Some(Formula));
         let typed = field.takes_focus(self.takes_focus).show(ui)?;
@@ -115,7 +121,7 @@ impl Row<'_> {
     }
 
     fn choice(&self, ui: &mut Ui, written: Option<&Value>, choices: &[&str]) -> Option<Option<Value>> {
-        let current = written.map_or_else(|| self.omitted(), |value| notation::show(value, Words::Text));
+        let current = self.shown(Words::Text).unwrap_or_else(|| self.omitted());
         let mut change = None;
         let list = ComboBox::from_id_salt(self.name).width(ui.available_width()).selected_text(&current);
         let list = list.show_ui(ui, |ui| {

@@ -93,7 +93,7 @@ fn one_box(ui: &mut Ui, scene: Scene, node: usize, entry: &BoxEntry, focus: Opti
     let mut row = |ui: &mut Ui, name: &str, declaration: Option<&Argument>| {
         let evaluated = values.iter().find(|(other, _)| other == name).map(|(_, value)| value);
         let takes_focus = matches!(focus, Some(Focus::Argument(wanted)) if wanted == name);
-        argument::Row { entry, name, declaration, evaluated, takes_focus }.show(ui, scene.document, out);
+        argument::Row { document: scene.document, entry, name, declaration, evaluated, takes_focus }.show(ui, out);
     };
     if !declared.is_empty() || !entry.arguments.is_empty() {
         section(ui, "ARGUMENTS");

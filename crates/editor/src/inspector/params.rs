@@ -12,6 +12,12 @@ use crate::request::Requests;
 use crate::session::Action;
 
 pub fn show(ui: &mut Ui, scene: Scene, out: &mut Requests) {
+    let comment: Vec<&str> =
+        scene.document.text().lines().map_while(|line| line.strip_prefix("//")).map(str::trim).collect();
+    if let Some(opening) = comment.split(|line| line.is_empty()).next().filter(|lines| !lines.is_empty()) {
+        ui.weak(opening.join(" ").replace('`', ""));
+        ui.separator();
+    }
     ui.heading("Params");
     if scene.document.params().is_empty() {
         ui.weak("A param is a value with a name. Any argument can use it, and gedae-run --set can override it.");
@@ -36,7 +42,7 @@ fn row(ui: &mut Ui, scene: Scene, param: &Setting, out: &mut Requests) {
             Value::Number(_) => Words::Expression,
             _ => Words::Anything,
         };
-        let (label, text) = (format!("param {}", *param.name), notation::show(&param.value, words));
+        let (label, text) = (format!("param {}", *param.name), notation::show(&param.value, scene.document, words));
         let width = ui.available_width() - BUTTON_WIDTH * if is_output.is_some() { 1.9 } else { 0.9 };
         let typed = Field::new(&label, &text).width(width).wraps(param.value.expression().is_some()).show(ui);
         out.extend(typed.map(|typed| set(Some(notation::read(&typed, words)))));

@@ -2,6 +2,7 @@
 
 mod capture;
 mod figure;
+mod picture;
 pub mod plot;
 mod raster;
 mod viewer;
@@ -9,30 +10,19 @@ mod viewer;
 use std::sync::Arc;
 
 pub use capture::Capture;
-use egui::{
-    Button, ColorImage, Context, Panel, ScrollArea, Sense, TextureFilter, TextureHandle, TextureId, TextureOptions, Ui,
-};
+use egui::{Button, Panel, ScrollArea, Sense, TextureId, Ui};
+pub use picture::Picture;
 use viewer::Viewer;
 
 use crate::command::Command;
 use crate::palette::list_row;
 use crate::request::Requests;
-use crate::theme;
 
 /// Each probe holds memory and costs a run time, so the oldest gives way to a new one.
 const MOST_PROBES: usize = 4;
 
 /// A probe's end in a run: the flattened name of the box whose output it takes, and where that goes.
 pub type Tap = (String, Arc<Capture>);
-
-/// A picture file, as a sink wrote it.
-pub struct Picture {
-    pub box_name: String,
-    pub file_name: String,
-    /// The file's width and height. `image` is smaller if the graphics card needs that.
-    pub size: [usize; 2],
-    pub image: ColorImage,
-}
 
 #[derive(Default)]
 pub struct Probes {
@@ -49,7 +39,7 @@ struct Entry {
 
 enum Content {
     Probe(Box<Viewer>),
-    Picture { file_name: String, size: [usize; 2], texture: TextureHandle, square: bool },
+    Picture(Box<Picture>),
 }
 
 impl Entry {
@@ -95,20 +85,12 @@ impl Probes {
         self.entries.iter_mut().filter_map(tap).collect()
     }
 
-    pub fn set_pictures(&mut self, context: &Context, pictures: Vec<Picture>, meaning: u64) {
+    pub fn set_pictures(&mut self, pictures: Vec<(String, Picture)>, meaning: u64) {
         let shown = self.entries.get(self.shown).map(|entry| (entry.box_name.clone(), entry.is_probe()));
-        let options = TextureOptions {
-            magnification: TextureFilter::Nearest,
-            mipmap_mode: Some(TextureFilter::Linear),
-            ..TextureOptions::LINEAR
-        };
-        let entry = |Picture { box_name, file_name, size, image }| {
-            let texture = context.load_texture(&file_name, image, options);
-            Entry {
-                box_name,
-                meaning: Some(meaning),
-                content: Content::Picture { file_name, size, texture, square: true },
-            }
+        let entry = |(box_name, picture)| Entry {
+            box_name,
+            meaning: Some(meaning),
+            content: Content::Picture(Box::new(picture)),
         };
         self.entries.retain(Entry::is_probe);
         self.entries.splice(..0, pictures.into_iter().map(entry));
@@ -118,7 +100,7 @@ impl Probes {
 
     pub fn pictures(&self) -> impl Iterator<Item = (&str, TextureId)> {
         self.entries.iter().filter_map(|entry| match &entry.content {
-            Content::Picture { texture, .. } => Some((entry.box_name.as_str(), texture.id())),
+            Content::Picture(picture) => Some((entry.box_name.as_str(), picture.thumbnail.id())),
             Content::Probe(_) => None,
         })
     }
@@ -147,14 +129,7 @@ impl Probes {
                 });
             }
             Content::Probe(viewer) => viewer.show(ui, id, is_stale, is_running),
-            Content::Picture { size, texture, square, .. } => {
-                ui.horizontal(|ui| {
-                    ui.weak(format!("{}×{}, as {} wrote it", size[1], size[0], entry.box_name));
-                    ui.checkbox(square, "Square cells");
-                    theme::stale_tag(ui, is_stale);
-                });
-                plot::picture(ui, id.with(*size), texture, *size, *square);
-            }
+            Content::Picture(picture) => picture.show(ui, id, is_stale),
         });
         count != self.entries.len()
     }
@@ -165,7 +140,7 @@ impl Probes {
         for (index, entry) in self.entries.iter().enumerate() {
             let (label, note) = match &entry.content {
                 Content::Probe(_) => (&entry.box_name, "probe"),
-                Content::Picture { file_name, .. } => (file_name, ""),
+                Content::Picture(picture) => (&picture.file_name, ""),
             };
             ui.allocate_ui_with_layout(
                 egui::vec2(ui.available_width(), 22.0),

@@ -109,19 +109,6 @@ fn coordinate(value: f64) -> String {
     }
 }
 
-/// A picture that a sink wrote.
-pub fn picture(ui: &mut Ui, id: egui::Id, texture: &TextureHandle, size: [usize; 2], square: bool) {
-    let read_out =
-        |hover: &HoverPosition| cell_under(hover, size).map(|[column, row]| format!("row {row}, column {column}"));
-    cell_plot(ui, id, size, square).y_axis_formatter(|mark, _| coordinate(-mark.value)).label_formatter(read_out).show(
-        ui,
-        |plot| {
-            follow_wheel(plot, Vec2::splat(1.0));
-            add_cells(plot, texture, size.map(|length| 0..length));
-        },
-    );
-}
-
 pub fn raster(ui: &mut Ui, id: egui::Id, raster: &Raster, shading: Shading, square: bool, tile: &mut Option<Tile>) {
     let whole = &raster.levels[0];
     let size = [whole.columns, whole.rows];
@@ -133,7 +120,10 @@ pub fn raster(ui: &mut Ui, id: egui::Id, raster: &Raster, shading: Shading, squa
     };
     let (context, pixels) = (ui.ctx().clone(), ui.available_size() * ui.pixels_per_point());
     let plot = cell_plot(ui, id, size, square).label_formatter(read_out);
-    let plot = plot.x_axis_formatter(|mark, _| along(0, mark.value)).y_axis_formatter(|mark, _| along(1, -mark.value));
+    let label = |axis: usize, index: f64| {
+        if (0.0..size[axis] as f64).contains(&index) { along(axis, index) } else { String::new() }
+    };
+    let plot = plot.x_axis_formatter(|mark, _| label(0, mark.value)).y_axis_formatter(|mark, _| label(1, -mark.value));
     plot.show(ui, |plot| {
         follow_wheel(plot, Vec2::splat(1.0));
         let bounds = plot.plot_bounds();

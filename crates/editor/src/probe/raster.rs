@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use egui::{Color32, ColorImage, Context, TextureHandle, TextureOptions, Vec2};
-use gedae_files::picture::{self, ColourMap};
+use gedae_files::picture;
 
 use super::figure::Quantity;
 
@@ -66,7 +66,7 @@ impl Level {
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Shading {
-    pub colours: ColourMap,
+    pub palette: [[u8; 3]; 256],
     pub range: picture::Range,
 }
 
@@ -108,7 +108,7 @@ impl Tile {
 
         let mut shades = vec![0; part.cells.len()];
         shading.range.shade(&part.cells, &mut shades);
-        let palette = shading.colours.palette().map(|[red, green, blue]| Color32::from_rgb(red, green, blue));
+        let palette = shading.palette.map(|[red, green, blue]| Color32::from_rgb(red, green, blue));
         let image = ColorImage::new(
             [part.columns, part.rows],
             shades.into_iter().map(|shade| palette[usize::from(shade)]).collect(),

@@ -71,7 +71,8 @@ impl Viewer {
             Figure::Lines(series, first) => plot::lines(ui, id, series, *first),
             Figure::Points(points) => plot::constellation(ui, id, points),
             Figure::Raster(raster) => {
-                let shading = Shading { colours: self.colour_map(), range: self.range.unwrap_or(raster.fitted) };
+                let shading =
+                    Shading { palette: self.colour_map().palette(), range: self.range.unwrap_or(raster.fitted) };
                 plot::raster(ui, id, raster, shading, self.square, &mut self.tile);
             }
         }

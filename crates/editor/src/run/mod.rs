@@ -26,7 +26,8 @@ pub enum Errand {
 }
 
 pub enum Ending {
-    Ran(Vec<Picture>),
+    /// With each picture that was written, by its box.
+    Ran(Vec<(String, Picture)>),
     Tuned,
     Failed,
     Quiet,
@@ -88,8 +89,8 @@ impl Runner {
     pub fn start(&mut self, context: &egui::Context, subject: Subject, errand: Errand, taps: Vec<Tap>, meaning: u64) {
         let shared = Arc::new(Shared::default());
         let theirs = shared.clone();
-        let largest_picture = context.input(|input| input.max_texture_side);
-        let order = Order { errand, subject, taps, meaning, largest_picture };
+
+        let order = Order { errand, subject, taps, meaning, context: context.clone() };
         let job = Job::start(context, move || order.perform(&theirs));
         self.active = Some(Active { errand, shared, job, started: Instant::now(), is_finishing: false });
         if errand != Errand::Look {

@@ -1,9 +1,7 @@
 //! What a run's thread does.
 
-use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use egui::ColorImage;
 use gedae_document::Diagnostic;
 use gedae_engine::plan::{PlanOptions, is_open_ended};
 use gedae_engine::run::{Control, Listener, Outcome, RunError, RunOptions, run};
@@ -34,12 +32,11 @@ pub struct Order {
     pub taps: Vec<Tap>,
     /// The version of the graph.
     pub meaning: u64,
-    /// The longest side of a texture.
-    pub largest_picture: usize,
+    pub context: egui::Context,
 }
 
 pub enum Product {
-    Ran { timing: Box<Timing>, status: String, warnings: Vec<Diagnostic>, pictures: Vec<Picture> },
+    Ran { timing: Box<Timing>, status: String, warnings: Vec<Diagnostic>, pictures: Vec<(String, Picture)> },
     Tuned(Tuning),
     Nothing,
 }
@@ -90,7 +87,7 @@ impl Order {
     }
 
     /// The run's warnings, and the pictures among its files.
-    fn look_at_files(&self, graph: &Graph, outcome: &Outcome) -> (Vec<Diagnostic>, Vec<Picture>) {
+    fn look_at_files(&self, graph: &Graph, outcome: &Outcome) -> (Vec<Diagnostic>, Vec<(String, Picture)>) {
         let (mut warnings, mut pictures) = (outcome.warnings.clone(), Vec::new());
         for written in &outcome.written {
             let sink =
@@ -100,10 +97,8 @@ impl Order {
             if written.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"))
                 && written.path.is_file()
             {
-                match read_picture(&written.path, self.largest_picture) {
-                    Ok((size, image)) => {
-                        pictures.push(Picture { box_name, file_name: file_name(&written.path), size, image })
-                    }
+                match Picture::read(&self.context, &written.path) {
+                    Ok(picture) => pictures.push((box_name, picture)),
                     Err(error) => {
                         warnings.push(Diagnostic::warning(format!("cannot show the picture: {error}")).in_box(box_name))
                     }
@@ -167,13 +162,4 @@ fn status(outcome: &Outcome) -> String {
     let (tokens, gflops) =
         (text::counted(outcome.tokens, "token"), text::rounded(outcome.flops / seconds.max(1e-9) * 1e-9));
     format!("{tokens} in {} on this machine, {gflops} GFLOPS{files}", text::seconds(seconds))
-}
-
-fn read_picture(path: &Path, largest: usize) -> image::ImageResult<([usize; 2], ColorImage)> {
-    let mut image = image::open(path)?;
-    let size = [image.width(), image.height()].map(|side| side as usize);
-    if size.iter().any(|&side| side > largest) {
-        image = image.thumbnail(largest as u32, largest as u32);
-    }
-    Ok((size, ColorImage::from_rgb([image.width() as usize, image.height() as usize], &image.into_rgb8())))
 }

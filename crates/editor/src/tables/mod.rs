@@ -162,8 +162,11 @@ fn row(ui: &mut Ui, scene: Scene, stage: &TableRow, colour: Option<usize>, out: 
         let boxes = ui.add(Button::selectable(false, stage.boxes.join(", ")).truncate());
         out.extend(boxes.on_hover_text("Select these boxes").clicked().then(|| Request::Reveal(stage.boxes.clone())));
     });
-    Frame::new().inner_margin(Margin { left: 28, bottom: 4, ..Margin::ZERO }).show(ui, |ui| {
-        ui.label(RichText::new(stage.reasons.join("  ·  ")).small().weak());
+    Frame::new().inner_margin(Margin { left: 28, top: -3, bottom: 2, ..Margin::ZERO }).show(ui, |ui| {
+        let reasons = Label::new(RichText::new(stage.reasons.join("  ·  ")).small().weak());
+        let is_roomy = ui.clip_rect().height() > 420.0;
+        let reasons = ui.add(if is_roomy { reasons } else { reasons.truncate().show_tooltip_when_elided(false) });
+        reasons.on_hover_text(stage.reasons.join("\n\n"));
     });
 }
 

@@ -8,7 +8,7 @@ use egui::{Align, Grid, Layout, RichText, ScrollArea, TextEdit, Ui, vec2};
 use egui_plot::{Bar, BarChart, Legend};
 use gedae_engine::text::{self, Table};
 use gedae_engine::trace::{Format, Rows, Trace};
-use timeline::{Filter, KINDS, Row, Timeline, kind_colour};
+use timeline::{Filter, KINDS, Row, Timeline, shade};
 
 use crate::chooser::Purpose;
 use crate::probe::plot;
@@ -121,9 +121,13 @@ impl TraceView {
             ui.selectable_value(&mut self.filter.rows, Rows::Boxes, "By box");
             ui.separator();
             for (kind, is_on) in KINDS.into_iter().zip(&mut self.filter.kinds) {
-                let colour =
-                    if kind == "wait" { theme::colours(ui).weak } else { kind_colour(kind, theme::colours(ui)) };
-                ui.checkbox(is_on, RichText::new(kind).color(colour));
+                ui.checkbox(is_on, kind);
+                let (swatch, _) = ui.allocate_exact_size(vec2(10.0, 14.0), egui::Sense::hover());
+                ui.painter().rect_filled(
+                    swatch.translate(vec2(-4.0, 0.0)),
+                    2.0,
+                    shade(kind, theme::hue(0), theme::colours(ui)),
+                );
             }
         }
         if self.page != Page::Summary {

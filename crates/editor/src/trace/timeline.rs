@@ -14,20 +14,20 @@ use gedae_engine::trace::{Event, Kind, Rows, Trace};
 use crate::canvas::wheel;
 use crate::theme::{self, Colours};
 
-const LABEL_WIDTH: f32 = 170.0;
 const RULER_HEIGHT: f32 = 20.0;
-const ROW_HEIGHTS: egui::Rangef = egui::Rangef { min: 16.0, max: 44.0 };
+const ROW_HEIGHTS: egui::Rangef = egui::Rangef { min: 16.0, max: 56.0 };
 /// The narrowest view, in nanoseconds.
 const SHORTEST: f64 = 50.0;
 
 pub const KINDS: [&str; 4] = ["get", "fire", "put", "wait"];
 
-pub fn kind_colour(kind: &str, colours: &Colours) -> Color32 {
+/// An event has its stage's colour, as on the canvas: lighter for a get, and darker for a put.
+pub fn shade(kind: &str, stage: Color32, colours: &Colours) -> Color32 {
     match kind {
-        "get" => theme::hue(0),
-        "fire" => theme::hue(2),
-        "put" => theme::hue(1),
-        _ => colours.border,
+        "get" => stage.lerp_to_gamma(Color32::WHITE, 0.5),
+        "fire" => stage,
+        "put" => stage.lerp_to_gamma(Color32::BLACK, 0.4),
+        _ => colours.control,
     }
 }
 
@@ -124,7 +124,9 @@ impl Timeline {
     pub fn show(&mut self, ui: &mut Ui, rows: &[Row]) -> Option<Vec<String>> {
         let (rect, response) = ui.allocate_exact_size(ui.available_size(), Sense::CLICK | Sense::DRAG);
         response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, "Events"));
-        let area = Rect::from_min_max(rect.min + vec2(LABEL_WIDTH, RULER_HEIGHT), rect.max);
+        let longest = rows.iter().map(|row| row.label.len()).max().unwrap_or(0);
+        let label_width = (20.0 + 6.0 * longest as f32).min(rect.width() / 4.0);
+        let area = Rect::from_min_max(rect.min + vec2(label_width, RULER_HEIGHT), rect.max);
         let height = ROW_HEIGHTS.clamp((area.height() / rows.len().max(1) as f32).floor());
         let end = rows.iter().filter_map(|row| row.reach.last()).max().map_or(0.0, |&end| end as f64).max(SHORTEST);
         let scale = self.navigate(&response, area, end, height * rows.len() as f32);
@@ -207,8 +209,7 @@ impl Timeline {
             let (step, left) = (row.trace.step(event), scale.x(event.start_ns).max(x));
             (x, from) = (scale.x(event.end_ns).max(left + 1.0), place + 1);
             let rect = Rect::from_x_y_ranges(left..=if x - left > 4.0 { x - 1.0 } else { x }, band.y_range());
-            mesh.add_colored_rect(rect.with_min_y(band.top() + 4.0), kind_colour(step.kind.name(), colours));
-            mesh.add_colored_rect(rect.with_max_y(band.top() + 3.0), theme::hue(step.stage));
+            mesh.add_colored_rect(rect, shade(step.kind.name(), theme::hue(step.stage), colours));
             wide.extend((rect.width() > 36.0).then_some((rect, event.step)));
             selected = selected.or((self.selected == Some(*event)).then_some(rect));
         }
@@ -216,12 +217,16 @@ impl Timeline {
         let mut names = HashMap::new();
         for (rect, index) in wide {
             let step = &row.trace.steps[index as usize];
-            let ink = if step.kind.is_wait() { colours.text } else { Color32::BLACK };
+            let ink = match step.kind {
+                Kind::Wait(_) => colours.weak,
+                Kind::Put => Color32::WHITE,
+                Kind::Get | Kind::Fire => Color32::BLACK,
+            };
             let name = names.entry(index).or_insert_with(|| match step.kind {
                 Kind::Fire => step.label(),
                 kind => format!("{} {}", kind.name(), step.label()),
             });
-            let at = rect.left_center() + vec2(4.0, 2.0);
+            let at = rect.left_center() + vec2(4.0, 0.0);
             painter.with_clip_rect(rect.shrink(1.0)).text(
                 at,
                 Align2::LEFT_CENTER,

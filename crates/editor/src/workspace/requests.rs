@@ -311,7 +311,8 @@ impl Workspace {
             Ending::Failed => self.open_tab(Tab::Problems),
             Ending::Ran(pictures) => {
                 let is_first_picture = !pictures.is_empty() && !self.dock.is_open();
-                self.probes.set_pictures(&self.context, pictures, self.meaning);
+                let meaning = self.runner.latest().map_or(self.meaning, |run| run.meaning);
+                self.probes.set_pictures(pictures, meaning);
                 if is_first_picture {
                     self.open_tab(Tab::Data);
                 }

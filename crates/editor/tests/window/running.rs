@@ -112,7 +112,7 @@ fn probes_show_the_corner_turn_and_a_fused_wire_and_change_no_result() {
     let mut driver = small_sar(folder.path());
     driver.click("Run");
     let unprobed = fs::read(folder.path().join("sar.npy")).unwrap();
-    assert!(driver.sees("as view wrote it"));
+    assert!(driver.sees("as it was written"));
 
     driver.click("Data");
     driver.click_at(driver.at("output turn") + vec2(30.0, 0.0));
