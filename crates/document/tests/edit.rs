@@ -133,6 +133,9 @@ fn a_fragment_takes_its_wires_and_params_along() {
     assert_eq!(fragment.params().iter().map(|param| param.name.as_str()).collect::<Vec<_>>(), ["n", "half"]);
     let pasted = edited(BY_HAND, |draft| drop(draft.copy(&fragment, |_| true)));
     assert_eq!(pasted.params().len(), 3);
+    let one_line =
+        edited("Graph(boxes: { \"raw\": fft() })", |draft| drop(draft.copy(&pasted, |name| name != "taper")));
+    assert!(one_line.text().contains("\"raw2\":   read(path: \"in.npy\"), // about raw\n"), "{}", one_line.text());
     assert_eq!(pasted.links().last().unwrap().to.pin(), ("match2", "y").into());
 }
 

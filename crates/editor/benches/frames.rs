@@ -18,6 +18,7 @@ const FRAMES: usize = 240;
 fn main() -> ExitCode {
     println!("{:<44}{:>10}{:>10}", "ms a frame, in a 1920×1080 window", "median", "99%");
     let slowest = [boxes(), trace(), image()].into_iter().flatten().fold(0.0, f64::max);
+    edits();
     if slowest < BUDGET_MS { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
@@ -63,9 +64,9 @@ fn time_drag(name: &str, driver: &mut Driver, start: Pos2, button: PointerButton
     times[FRAMES * 99 / 100]
 }
 
-fn boxes() -> Vec<f64> {
+fn chain(boxes: usize) -> Document {
     let mut graph = Document::default();
-    let names: Vec<String> = (0..1000).map(|index| format!("b{index}")).collect();
+    let names: Vec<String> = (0..boxes).map(|index| format!("b{index}")).collect();
     let build = |draft: &mut gedae_document::Draft| {
         draft.add_box(&names[0], "noise", [("shape", [64].into()), ("count", 1.into())]);
         for (index, name) in names.iter().enumerate().skip(1) {
@@ -79,8 +80,28 @@ fn boxes() -> Vec<f64> {
         }
     };
     graph.edit(build).unwrap();
+    graph
+}
+
+/// An edit is not a frame of a gesture, so it has no budget. Its time should grow in step with the graph.
+fn edits() {
+    for boxes in [1000, 10_000] {
+        let (folder, graph) = (TempDir::new().unwrap(), chain(boxes));
+        let clock = Instant::now();
+        std::hint::black_box(Document::parse(graph.text()).unwrap());
+        let parsing = clock.elapsed();
+        let mut driver = open(&folder, graph.text());
+        driver.harness.key_down_modifiers(Modifiers::COMMAND, egui::Key::L);
+        let clock = Instant::now();
+        driver.harness.step();
+        println!("{boxes} boxes: {parsing:.0?} to parse, {:.0?} to arrange and back up", clock.elapsed());
+        assert!(driver.is_working(), "the edit starts a check");
+    }
+}
+
+fn boxes() -> Vec<f64> {
     let folder = TempDir::new().unwrap();
-    let mut driver = open(&folder, graph.text());
+    let mut driver = open(&folder, chain(1000).text());
     let middle = driver.rect("Graph canvas").center();
     let whole = time_drag("1,000 boxes, all in view: pan", &mut driver, middle, PointerButton::Middle);
     zoom(&mut driver, middle, 7.0);

@@ -26,7 +26,7 @@ pub struct Editor {
     orphans: Vec<Orphan>,
     workspace: Option<Workspace>,
     chooser: Option<Chooser>,
-    /// Where the user is going, once the unsaved work has been dealt with.
+    /// Where the user is going, once they have said what becomes of unsaved work or a run.
     leaving_for: Option<Destination>,
     /// What went wrong last. It stays until it is dismissed, or the graph changes.
     complaint: Option<Diagnostic>,
@@ -247,7 +247,7 @@ impl Editor {
                     }
                 }
             }
-            None if self.leaving_for.is_some() => self.ask_about_unsaved_work(),
+            None if self.leaving_for.is_some() => self.ask_before_leaving(),
             None => return,
         };
         if outcome.is_err() {
@@ -269,14 +269,29 @@ impl Editor {
         Ok(())
     }
 
-    fn ask_about_unsaved_work(&mut self) -> Result<(), Diagnostic> {
+    fn is_writing(&self) -> bool {
+        self.workspace.as_ref().is_some_and(Workspace::is_writing)
+    }
+
+    fn ask_before_leaving(&mut self) -> Result<(), Diagnostic> {
         let name = self.workspace.as_ref().map(|workspace| file_name(workspace.session().path())).unwrap_or_default();
-        let modal = Modal::new(Id::unique("unsaved")).show(&self.context, |ui| {
+        let is_unsaved = self.has_unsaved_work();
+        let modal = Modal::new(Id::unique("leaving")).show(&self.context, |ui| {
             ui.set_width(340.0);
-            ui.heading(format!("Save the changes to {name}?"));
-            ui.weak("If you do not, they are lost.");
+            ui.heading(if is_unsaved { format!("Save the changes to {name}?") } else { "Abandon the run?".into() });
+            if self.is_writing() {
+                ui.weak("A run is under way. If you leave now, it writes no file.");
+            }
             ui.add_space(8.0);
-            ui.horizontal(|ui| ["Save", "Don't save", "Cancel"].map(|label| ui.button(label).clicked())).inner
+            let buttons = |ui: &mut Ui| {
+                let save = is_unsaved && ui.button("Save").clicked();
+                [
+                    save,
+                    ui.button(if is_unsaved { "Don't save" } else { "Abandon" }).clicked(),
+                    ui.button("Cancel").clicked(),
+                ]
+            };
+            ui.horizontal(buttons).inner
         });
         let [save, discard, cancel] = modal.inner;
         if cancel || modal.should_close() {
@@ -290,7 +305,7 @@ impl Editor {
     }
 
     fn leave_for(&mut self, destination: Destination) {
-        if self.has_unsaved_work() {
+        if self.has_unsaved_work() || self.is_writing() {
             self.leaving_for = Some(destination);
         } else {
             let outcome = self.go(destination);

@@ -18,13 +18,11 @@ impl Draft {
     }
 
     /// `wanted` if no box has that name, or else the like of `wanted2`.
-    pub fn unused_name(&self, wanted: &str) -> String {
+    pub fn unused_name(&mut self, wanted: &str) -> String {
         let stem = wanted.trim_end_matches(|c: char| c.is_ascii_digit());
-        let mut name = wanted.to_owned();
-        for number in 2.. {
-            if !self.box_names.contains(&name) {
-                break;
-            }
+        let (mut name, number) = (wanted.to_owned(), self.last_numbers.entry(stem.into()).or_insert(1));
+        while self.box_names.contains(&name) {
+            *number += 1;
             name = format!("{stem}{number}");
         }
         name
@@ -103,7 +101,7 @@ impl Draft {
         self.existing("boxes").find_map(|table| table.get_mut(name))?.value.group_mut()
     }
 
-    fn claim_name(&mut self, name: &str) {
+    pub(super) fn claim_name(&mut self, name: &str) {
         if let Err(reason) = check_box_name(name) {
             self.refuse(reason);
         } else if !self.box_names.insert(name.into()) {

@@ -39,12 +39,21 @@ impl Draft {
                 self.set_param(&param.name, param.value.value.clone());
             }
         }
+        // Boxes are taken as they are written, with their comments.
+        let mut original = Draft::of(from).map_err(|error| self.refuse(error.message)).ok();
+        let tables = original.iter_mut().flat_map(|(original, _)| original.existing("boxes"));
+        let mut written = HashMap::new();
+        for item in tables.flat_map(|table| std::mem::take(&mut table.items)) {
+            written.entry(item.name().unwrap_or_default().to_owned()).or_insert(item);
+        }
         let mut names = HashMap::new();
         for entry in boxes {
+            let Some(mut item) = written.remove(entry.name.as_str()) else { continue };
             let name = self.unused_name(&entry.name);
-            let arguments = entry.arguments.iter().map(|setting| (setting.name.as_str(), setting.value.value.clone()));
-            self.add_box(&name, &entry.kind, arguments);
-            names.entry(entry.name.as_str()).or_insert(name);
+            self.claim_name(&name);
+            item.rename(&name);
+            self.push_row("boxes", item);
+            names.insert(entry.name.as_str(), name);
         }
         let here = |pin: Pin<'a>| Some(Pin { box_name: names.get(pin.box_name)?, ..pin });
         for (from, to) in from.links().iter().filter_map(|link| here(link.from.pin()).zip(here(link.to.pin()))) {

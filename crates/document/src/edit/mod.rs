@@ -6,7 +6,7 @@ mod tables;
 mod tree;
 mod wires;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 pub use tables::StripSettings;
 use tree::{Group, Item, Tree};
@@ -20,34 +20,43 @@ pub struct Draft {
     graph: Group,
     newline: &'static str,
     box_names: HashSet<String>,
+    /// Where the search for an unused name has got to, for each stem.
+    last_numbers: HashMap<String, usize>,
     refusal: Option<Diagnostic>,
 }
 
 impl Document {
     /// Makes any number of changes, and reads the result once. If one is refused, none is made.
     pub fn edit<T>(&mut self, change: impl FnOnce(&mut Draft) -> T) -> Result<T, Diagnostic> {
-        let text = self.text();
-        let root = syntax::parse(self.source(), Span::new(0, text.len()))?;
-        let Form::Group(graph) = &root.form else { unreachable!("a document's root is a group") };
-        let mut draft = Draft {
-            graph: Group::new(&root, graph, text),
-            newline: if text.contains("\r\n") { "\r\n" } else { "\n" },
-            box_names: self.boxes().iter().map(|entry| entry.name.value.clone()).collect(),
-            refusal: None,
-        };
+        let (mut draft, root) = Draft::of(self)?;
         let outcome = change(&mut draft);
         if let Some(refusal) = draft.refusal {
             return Err(refusal);
         }
-        let mut edited = text[..root.span.start].to_owned();
+        let mut edited = self.text()[..root.start].to_owned();
         draft.graph.print(&mut edited);
-        edited.push_str(&text[root.span.end..]);
+        edited.push_str(&self.text()[root.end..]);
         *self = Self::from_source(Source::new(self.path().map(Into::into), edited))?;
         Ok(outcome)
     }
 }
 
 impl Draft {
+    /// Also gives the graph's place among the comments that surround it.
+    fn of(document: &Document) -> Result<(Self, Span), Diagnostic> {
+        let text = document.text();
+        let root = syntax::parse(document.source(), Span::new(0, text.len()))?;
+        let Form::Group(graph) = &root.form else { unreachable!("a document's root is a group") };
+        let draft = Self {
+            graph: Group::new(&root, graph, text),
+            newline: if text.contains("\r\n") { "\r\n" } else { "\n" },
+            box_names: document.boxes().iter().map(|entry| entry.name.value.clone()).collect(),
+            last_numbers: HashMap::new(),
+            refusal: None,
+        };
+        Ok((draft, root.span))
+    }
+
     /// Sets a param, adding it if it is new.
     pub fn set_param(&mut self, name: &str, value: impl Into<Value>) {
         self.set_entry("params", name, Tree::value(&value.into()));

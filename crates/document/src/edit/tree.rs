@@ -207,6 +207,9 @@ impl Group {
     /// Adds an item to one of the graph's tables, which gets a line for each item once it is new or long.
     pub fn push_row(&mut self, item: Item, newline: &str) {
         let is_new = self.items.is_empty();
+        if !item.remark.is_empty() && !self.tail.starts_with(['\r', '\n']) {
+            self.tail = format!("{newline}{INDENT}{}", self.tail.trim_start());
+        }
         self.push(item);
         if !self.is_flowing() {
             return;

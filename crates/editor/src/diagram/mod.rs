@@ -222,6 +222,16 @@ impl Diagram {
         }
     }
 
+    /// `wanted`, or the first place below it where a new box covers no other.
+    pub fn free_place(&self, mut wanted: Pos2) -> Pos2 {
+        let covered =
+            |at: Pos2| self.nodes.iter().find(|node| node.rect.intersects(Rect::from_min_size(at, vec2(WIDTH, HEAD))));
+        while let Some(node) = covered(wanted) {
+            wanted.y = snap(node.rect.max).y + 3.0 * GRID;
+        }
+        wanted
+    }
+
     pub fn find(&self, name: &str) -> Option<(usize, &Node)> {
         self.by_name.get(name).map(|&index| (index, &self.nodes[index]))
     }

@@ -115,7 +115,10 @@ impl Row<'_> {
         };
         let (text, hint) = (self.shown(words).unwrap_or_default(), self.omitted());
         let label = format!("argument {}", self.name);
-        let field = Field::new(&label, &text).hint(&hint).width(width).wraps(accepts == Some(Formula));
+        let field = Field::new(&label, &text)
+            .hint(&hint)
+            .width(width)
+            .wraps(matches!(accepts, Some(Formula | InputPath | InputPaths | OutputPath)));
         let typed = field.takes_focus(self.takes_focus).show(ui)?;
         Some((!typed.trim().is_empty()).then(|| notation::read(&typed, words)))
     }

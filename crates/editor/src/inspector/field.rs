@@ -71,7 +71,7 @@ impl<'a> Field<'a> {
             response.scroll_to_me(None);
         }
         let has_focus = is_focused(ui, id);
-        if has_focus && !was_focused && (self.takes_focus || !self.wraps) {
+        if has_focus && !was_focused && (self.takes_focus || shown.galley.rows.len() == 1) {
             shown.state.cursor.set_char_range(Some(CCursorRange::select_all(&shown.galley)));
             shown.state.store(ui.ctx(), id);
         }

@@ -14,8 +14,9 @@ use crate::session::Action;
 pub fn show(ui: &mut Ui, scene: Scene, out: &mut Requests) {
     let comment: Vec<&str> =
         scene.document.text().lines().map_while(|line| line.strip_prefix("//")).map(str::trim).collect();
-    if let Some(opening) = comment.split(|line| line.is_empty()).next().filter(|lines| !lines.is_empty()) {
-        ui.weak(opening.join(" ").replace('`', ""));
+    let comment = comment.join(" ").replace('`', "");
+    if let Some(first_sentence) = comment.split_inclusive(". ").next() {
+        ui.weak(first_sentence).on_hover_text(&comment);
         ui.separator();
     }
     ui.heading("Params");
@@ -44,7 +45,7 @@ fn row(ui: &mut Ui, scene: Scene, param: &Setting, out: &mut Requests) {
         };
         let (label, text) = (format!("param {}", *param.name), notation::show(&param.value, scene.document, words));
         let width = ui.available_width() - BUTTON_WIDTH * if is_output.is_some() { 1.9 } else { 0.9 };
-        let typed = Field::new(&label, &text).width(width).wraps(param.value.expression().is_some()).show(ui);
+        let typed = Field::new(&label, &text).width(width).wraps(param.value.as_text().is_some()).show(ui);
         out.extend(typed.map(|typed| set(Some(notation::read(&typed, words)))));
         if let Some(is_output) = is_output {
             browse(ui, Purpose::Setting { box_name: None, name: param.name.to_string(), is_output }, out);

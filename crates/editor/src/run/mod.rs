@@ -81,6 +81,11 @@ impl Runner {
         self.active.is_some()
     }
 
+    /// Whether abandoning it would lose output.
+    pub fn is_writing(&self) -> bool {
+        self.active.as_ref().is_some_and(|active| active.errand == Errand::Run)
+    }
+
     /// Once the user has run this graph, another run to fill a probe is no surprise.
     pub fn can_look(&self) -> bool {
         self.latest.is_some() && self.active.as_ref().is_none_or(|active| active.errand == Errand::Look)

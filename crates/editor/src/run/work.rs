@@ -75,7 +75,7 @@ impl Order {
             Ok(_) => return Ok(Product::Nothing),
             Err(error) => return interrupted(error),
         };
-        let (status, (warnings, pictures)) = (status(&outcome), self.look_at_files(&graph, &outcome));
+        let (status, (warnings, pictures)) = (status(&outcome, &self.subject), self.look_at_files(&graph, &outcome));
         let trace = mapping.model(&graph, &outcome.counts, Recorder::EVENTS)?.unwrap_or(outcome.trace);
         let timing = Timing {
             summary: trace.summary(),
@@ -155,10 +155,11 @@ fn attach(graph: &mut Graph, (name, capture): &Tap) -> bool {
     true
 }
 
-fn status(outcome: &Outcome) -> String {
+fn status(outcome: &Outcome, subject: &Subject) -> String {
     let seconds: f64 = outcome.seconds.iter().sum();
     let files: Vec<String> = outcome.written.iter().map(|written| file_name(&written.path)).collect();
-    let files = if files.is_empty() { String::new() } else { format!("; wrote {}", files.join(", ")) };
+    let place = if subject.is_untitled { format!(" in {}", subject.folder().display()) } else { String::new() };
+    let files = if files.is_empty() { String::new() } else { format!("; wrote {}{place}", files.join(", ")) };
     let (tokens, gflops) =
         (text::counted(outcome.tokens, "token"), text::rounded(outcome.flops / seconds.max(1e-9) * 1e-9));
     format!("{tokens} in {} on this machine, {gflops} GFLOPS{files}", text::seconds(seconds))

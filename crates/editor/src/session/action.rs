@@ -178,7 +178,7 @@ impl Edit<'_> {
         self.pin_positions();
         let name = self.draft.unused_name(kind);
         self.draft.add_box(&name, kind, arguments.iter().map(|(name, value)| (name.as_str(), value.clone())));
-        self.draft.place([(name.as_str(), at.into())]);
+        self.draft.place([(name.as_str(), self.diagram.free_place(at).into())]);
         let output = Pin::from(name.as_str());
         match attachment {
             Attachment::None => {}

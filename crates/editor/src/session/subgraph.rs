@@ -68,6 +68,12 @@ impl Session {
     pub(super) fn group(&mut self, boxes: &BTreeSet<String>, diagram: &Diagram) -> Result<String, Diagnostic> {
         let document = self.document().map_err(Clone::clone)?.clone();
         let inside = |name: &str| boxes.contains(name);
+        if let Some(port) =
+            document.boxes().iter().find(|it| inside(&it.name) && [INPUT, OUTPUT].contains(&it.kind.as_str()))
+        {
+            let error = Diagnostic::error(format!("`{}` is a port of this graph, so it must stay here", *port.name));
+            return Err(error.with_help("leave it out of the selection"));
+        }
         let crossing = |inward: bool| -> Vec<&Link> {
             let crosses = |link: &&Link| inside(&link.to.box_name) == inward && inside(&link.from.box_name) != inward;
             document.links().iter().filter(crosses).collect()

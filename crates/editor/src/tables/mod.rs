@@ -164,7 +164,8 @@ fn row(ui: &mut Ui, scene: Scene, stage: &TableRow, colour: Option<usize>, out: 
     });
     Frame::new().inner_margin(Margin { left: 28, top: -3, bottom: 2, ..Margin::ZERO }).show(ui, |ui| {
         let reasons = Label::new(RichText::new(stage.reasons.join("  ·  ")).small().weak());
-        let is_roomy = ui.clip_rect().height() > 420.0;
+        let is_roomy =
+            ui.clip_rect().height() > 90.0 * scene.findings.plan.as_ref().map_or(0, |plan| plan.stages.len()) as f32;
         let reasons = ui.add(if is_roomy { reasons } else { reasons.truncate().show_tooltip_when_elided(false) });
         reasons.on_hover_text(stage.reasons.join("\n\n"));
     });

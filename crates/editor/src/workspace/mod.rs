@@ -102,6 +102,10 @@ impl Workspace {
         self.canvas.is_busy()
     }
 
+    pub fn is_writing(&self) -> bool {
+        self.runner.is_writing()
+    }
+
     pub fn is_working(&self) -> bool {
         self.check.is_some() || self.export.is_some() || self.runner.is_running() || self.probes.is_working()
     }

@@ -228,6 +228,9 @@ fn stopping_a_long_run_returns_at_once_and_writes_nothing() {
     let mut driver = Driver::with_graph(folder.path(), text);
     driver.press_at(driver.at("Run"));
     driver.wait_until(|driver| driver.sees("a second"));
+    driver.harness.key_press_modifiers(egui::Modifiers::COMMAND, Key::W);
+    driver.wait_until(|driver| driver.sees("Abandon the run?"));
+    driver.press_at(driver.at("Cancel"));
     driver.press_at(driver.at("Stop"));
     assert!(!driver.is_working() && driver.sees("no file was written") && !folder.path().join("c.npy").exists());
 }
