@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use driver::Driver;
-use egui::{Event, Modifiers, MouseWheelUnit, PointerButton, Pos2, TouchPhase, Vec2, vec2};
+use egui::{Event, Modifiers, PointerButton, Pos2, Vec2, vec2};
 use gedae_document::Document;
 use tempfile::TempDir;
 
@@ -27,19 +27,6 @@ fn open(folder: &TempDir, text: &str) -> Driver {
     driver.harness.set_size(vec2(1920.0, 1080.0));
     driver.settle();
     driver
-}
-
-fn zoom(driver: &mut Driver, at: Pos2, notches: f32) {
-    let (unit, delta, phase) = (MouseWheelUnit::Line, vec2(0.0, notches), TouchPhase::Move);
-    driver.harness.hover_at(at);
-    driver.harness.event(Event::MouseWheel {
-        unit,
-        delta,
-        phase,
-        source: egui::MouseWheelSource::Wheel,
-        modifiers: Modifiers::NONE,
-    });
-    driver.settle();
 }
 
 /// Drags in circles from `start`, prints the frames' times, and gives their 99th percentile.
@@ -104,7 +91,7 @@ fn boxes() -> Vec<f64> {
     let mut driver = open(&folder, chain(1000).text());
     let middle = driver.rect("Graph canvas").center();
     let whole = time_drag("1,000 boxes, all in view: pan", &mut driver, middle, PointerButton::Middle);
-    zoom(&mut driver, middle, 7.0);
+    driver.zoom(middle, 7.0);
     let close = time_drag("1,000 boxes, with labels: pan", &mut driver, middle, PointerButton::Middle);
     driver.command(egui::Key::F);
     driver.enter("b500");
@@ -120,9 +107,9 @@ fn trace() -> Vec<f64> {
     ["Run", "Trace", "Enlarge", "By box"].into_iter().for_each(|label| driver.click(label));
     assert!(driver.sees("events cover the first"), "the trace's million events were not all used");
     let middle = driver.at("Events");
-    zoom(&mut driver, middle, 2.0);
+    driver.zoom(middle, 2.0);
     let far = time_drag("1,000,000 events, most in view: pan", &mut driver, middle, PointerButton::Primary);
-    zoom(&mut driver, middle, 50.0);
+    driver.zoom(middle, 50.0);
     vec![far, time_drag("1,000,000 events, close up: pan", &mut driver, middle, PointerButton::Primary)]
 }
 
@@ -133,7 +120,7 @@ fn image() -> Vec<f64> {
     ["output a", "Run now", "Enlarge"].into_iter().for_each(|label| driver.click(label));
     let middle = driver.at("Plot");
     let mut pan = |name: &str, notches: f32| {
-        zoom(&mut driver, middle, notches);
+        driver.zoom(middle, notches);
         time_drag(name, &mut driver, middle, PointerButton::Primary)
     };
     vec![pan("4096×4096 image, most in view: pan", 2.0), pan("4096×4096 image, near a cell a pixel: pan", 5.0)]

@@ -47,7 +47,7 @@ const LIGHT: Colours = Colours {
     control: rgb(0xe6e9ee),
     border: rgb(0xc6ccd5),
     text: rgb(0x14171c),
-    weak: rgb(0x555e6c),
+    weak: rgb(0x48505d),
     accent: rgb(0x1468d4),
     error: rgb(0xc62a22),
     warning: rgb(0x946000),

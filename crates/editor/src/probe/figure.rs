@@ -41,13 +41,15 @@ pub struct Settings {
     pub tick: Option<u64>,
     /// Which line or which matrix of the token.
     pub part: usize,
+    /// How many of the latest tokens a line of scalars shows.
+    pub span: usize,
 }
 
 impl Settings {
     pub fn suiting(extent: &Extent) -> Self {
         let (style, quantity) =
             if extent.shape.len() >= 2 { (Style::Image, Quantity::Decibels) } else { (Style::Line, Quantity::Parts) };
-        Self { style, quantity, tick: None, part: 0 }
+        Self { style, quantity, tick: None, part: 0, span: 1000 }
     }
 
     /// How many of the token's last axes are shown at once, if one token is shown at a time.
@@ -63,6 +65,9 @@ impl Settings {
     /// The values of the capture that are shown.
     fn values(&self, extent: &Extent) -> Range<usize> {
         let token = extent.values_per_token();
+        if self.style == Style::Line && extent.shape.is_empty() {
+            return extent.tokens().saturating_sub(self.span)..extent.tokens();
+        }
         let Some(axes) = self.axes_shown(extent).filter(|_| extent.tokens() > 0) else {
             return 0..extent.tokens() * token;
         };
@@ -100,7 +105,8 @@ impl Figure {
                     series[0].0 = "I";
                     series.push(("Q", numbers(&scalars, true).map(|number| number.im).collect()));
                 }
-                Self::Lines(series, if rank == 0 { first_tick } else { 0 })
+                let shown = series[0].1.len() as u64;
+                Self::Lines(series, if rank == 0 { extent.ticks.end - shown } else { 0 })
             }
             (Style::Constellation, rank) => {
                 let all = numbers(&scalars, complex);

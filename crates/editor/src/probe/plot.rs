@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use egui::{TextureHandle, Ui, Vec2, vec2};
-use egui_plot::{HoverPosition, Legend, Line, Plot, PlotImage, PlotPoint, PlotUi, Points};
-use gedae_engine::text;
+use egui::{Ui, Vec2, vec2};
+use egui_plot::{GridInput, GridMark, HoverPosition, Legend, Line, Plot, PlotImage, PlotPoint, PlotUi, Points};
 
 use super::raster::{Raster, Shading, Tile};
 use crate::canvas::wheel;
@@ -12,7 +11,21 @@ use crate::theme;
 
 /// A plot that pans and zooms like the canvas. A double click fits it again.
 pub fn plot<'a>(ui: &Ui, id: egui::Id) -> Plot<'a> {
-    Plot::new(id).allow_scroll(false).allow_zoom(false).y_axis_min_width(36.0).grid_color(theme::colours(ui).border)
+    let marks = |least_gaps: f64| {
+        move |input: GridInput| {
+            let step = round_step(input.base_step_size * least_gaps);
+            let steps = (input.bounds.0 / step).ceil() as i64..=(input.bounds.1 / step).floor() as i64;
+            steps.take(200).map(|count| GridMark { value: count as f64 * step, step_size: step }).collect()
+        }
+    };
+    let plot = Plot::new(id).allow_scroll(false).allow_zoom(false).y_axis_min_width(36.0);
+    plot.grid_color(theme::colours(ui).border).x_grid_spacer(marks(10.0)).y_grid_spacer(marks(4.0))
+}
+
+/// The first of 1, 2, 5, 10, 20 and so on, or of their tenths, that is at least `least`.
+pub fn round_step(least: f64) -> f64 {
+    let decade = 10f64.powf(least.log10().floor());
+    [1.0, 2.0, 5.0].into_iter().map(|times| times * decade).find(|&step| step >= least).unwrap_or(10.0 * decade)
 }
 
 /// `axes` is 1 for each axis that the wheel zooms.
@@ -47,10 +60,10 @@ pub fn lines(ui: &mut Ui, id: egui::Id, series: &[(&'static str, Vec<f32>)], fir
         Some(format!("at {}{}", first + index, values.collect::<Option<String>>()?))
     };
     plot(ui, id).legend(Legend::default()).label_formatter(read_out).allow_drag([true, false]).show(ui, |plot| {
-        follow_wheel(plot, vec2(1.0, 0.0));
         let (bounds, is_whole) = (plot.plot_bounds(), plot.auto_bounds().x);
         plot.set_auto_bounds([is_whole, true]);
-        for ((name, values), colour) in series.iter().zip([colours.accent, colours.warning]) {
+        follow_wheel(plot, vec2(1.0, 0.0));
+        for ((name, values), colour) in series.iter().zip([colours.accent, theme::hue(1)]) {
             let index = |x: f64| ((x - first as f64).max(0.0) as usize).min(values.len());
             let seen = if is_whole { 0..values.len() } else { index(bounds.min()[0])..index(bounds.max()[0] + 2.0) };
             plot.line(Line::new(*name, envelope(values, seen, first, pixels)).color(colour).width(1.2));
@@ -82,64 +95,83 @@ pub fn constellation(ui: &mut Ui, id: egui::Id, points: &[[f64; 2]]) {
     });
 }
 
-/// A plot whose unit is a cell. Rows run downwards, so they have negative coordinates.
-fn cell_plot<'a>(ui: &Ui, id: egui::Id, [columns, rows]: [usize; 2], square: bool) -> Plot<'a> {
-    let plot = plot(ui, id.with(square)).show_grid(false).set_margin_fraction(Vec2::ZERO);
-    let plot = plot.include_x(-0.5).include_x(columns as f64 - 0.5).include_y(0.5).include_y(0.5 - rows as f64);
-    if square { plot.data_aspect(1.0) } else { plot }
+/// One axis of a raster in a plot. Rows run downwards, so the plot has their coordinates negated.
+#[derive(Clone, Copy)]
+struct Axis {
+    name: &'static str,
+    first: f64,
+    step: f64,
+    cells: usize,
+    sign: f64,
 }
 
-fn cell_under(hover: &HoverPosition, [columns, rows]: [usize; 2]) -> Option<[usize; 2]> {
-    let (column, row) = (place(hover).x.round(), (-place(hover).y).round());
-    ((0.0..columns as f64).contains(&column) && (0.0..rows as f64).contains(&row))
-        .then_some([column as usize, row as usize])
-}
+impl Axis {
+    fn new(raster: &Raster, axis: usize) -> Self {
+        let ((name, first, step), whole) = (raster.axes[axis], &raster.levels[0]);
+        Self { name, first, step, cells: [whole.columns, whole.rows][axis], sign: [1.0, -1.0][axis] }
+    }
 
-fn add_cells(plot: &mut PlotUi, texture: &TextureHandle, [columns, rows]: [Range<usize>; 2]) {
-    let middle = |range: &Range<usize>| (range.start + range.end) as f64 / 2.0 - 0.5;
-    let (centre, size) =
-        (PlotPoint::new(middle(&columns), -middle(&rows)), vec2(columns.len() as f32, rows.len() as f32));
-    plot.image(PlotImage::new("", texture.id(), centre, size).allow_hover(false));
-}
+    /// Where in the plot a cell starts.
+    fn edge(self, cell: usize) -> f64 {
+        self.sign * (self.first + (cell as f64 - 0.5) * self.step)
+    }
 
-fn coordinate(value: f64) -> String {
-    match value + 0.0 {
-        value if value.abs() >= 1e7 => text::metric(value),
-        value => egui_plot::format_number(value, 4),
+    /// The cell at a place in the plot, with its fraction. It may lie outside the raster.
+    fn cell(self, place: f64) -> f64 {
+        (self.sign * place - self.first) / self.step + 0.5
+    }
+
+    fn cell_within(self, place: f64) -> Option<usize> {
+        Some(self.cell(place)).filter(|cell| (0.0..self.cells as f64).contains(cell)).map(|cell| cell as usize)
+    }
+
+    fn cells_between(self, ends: [f64; 2]) -> Range<usize> {
+        let [a, b] = ends.map(|place| self.cell(place).clamp(0.0, self.cells as f64));
+        a.min(b) as usize..a.max(b).ceil() as usize
+    }
+
+    fn label(self, mark: GridMark) -> String {
+        let decimals = (-mark.step_size.log10()).ceil().max(0.0) as usize;
+        self.cell_within(mark.value).map(|_| format!("{:.decimals$}", self.sign * mark.value + 0.0)).unwrap_or_default()
+    }
+
+    fn describe(self, cell: usize) -> String {
+        format!("{} {}", self.name, egui_plot::format_number(self.first + cell as f64 * self.step, 4))
     }
 }
 
 pub fn raster(ui: &mut Ui, id: egui::Id, raster: &Raster, shading: Shading, square: bool, tile: &mut Option<Tile>) {
-    let whole = &raster.levels[0];
-    let size = [whole.columns, whole.rows];
-    let along = |axis: usize, index: f64| coordinate(raster.axes[axis].1 + index * raster.axes[axis].2);
+    let (axes @ [across, down], whole) = ([0, 1].map(|axis| Axis::new(raster, axis)), &raster.levels[0]);
     let read_out = |hover: &HoverPosition| {
-        let [column, row] = cell_under(hover, size)?;
-        let place = |axis: usize, index: usize| format!("{} {}", raster.axes[axis].0, along(axis, index as f64));
-        Some(format!("{}\n{}\n{}", place(1, row), place(0, column), number(whole.cells[row * whole.columns + column])))
+        let (column, row) = (across.cell_within(place(hover).x)?, down.cell_within(place(hover).y)?);
+        let value = number(whole.cells[row * whole.columns + column]);
+        Some(format!("{}\n{}\n{value}", down.describe(row), across.describe(column)))
     };
     let (context, pixels) = (ui.ctx().clone(), ui.available_size() * ui.pixels_per_point());
-    let plot = cell_plot(ui, id, size, square).label_formatter(read_out);
-    let label = |axis: usize, index: f64| {
-        if (0.0..size[axis] as f64).contains(&index) { along(axis, index) } else { String::new() }
-    };
-    let plot = plot.x_axis_formatter(|mark, _| label(0, mark.value)).y_axis_formatter(|mark, _| label(1, -mark.value));
+    let plot = plot(ui, id.with(square)).show_grid(false).set_margin_fraction(Vec2::ZERO).label_formatter(read_out);
+    let plot = plot
+        .include_x(across.edge(0))
+        .include_x(across.edge(across.cells))
+        .x_axis_formatter(|mark, _| across.label(mark));
+    let plot =
+        plot.include_y(down.edge(0)).include_y(down.edge(down.cells)).y_axis_formatter(|mark, _| down.label(mark));
+    let plot = plot.x_axis_label(across.name).y_axis_label(down.name);
+    let plot = if square { plot.data_aspect((across.step / down.step) as f32) } else { plot };
     plot.show(ui, |plot| {
         follow_wheel(plot, Vec2::splat(1.0));
         let bounds = plot.plot_bounds();
-        let seen = [(bounds.min()[0], bounds.max()[0]), (-bounds.max()[1], -bounds.min()[1])];
         let seen = [0, 1].map(|axis| match plot.auto_bounds()[axis] {
-            true => 0..size[axis],
-            false => {
-                (seen[axis].0.max(0.0) as usize).min(size[axis])
-                    ..((seen[axis].1 + 2.0).max(0.0) as usize).min(size[axis])
-            }
+            true => 0..axes[axis].cells,
+            false => axes[axis].cells_between([bounds.min()[axis], bounds.max()[axis]]),
         });
         if seen.iter().any(Range::is_empty) {
             return;
         }
         let shown = Tile::covering(tile.take(), &context, raster, seen, pixels, shading);
-        add_cells(plot, &shown.texture, shown.cells.clone());
+        let [x, y] =
+            [0, 1].map(|axis| [shown.cells[axis].start, shown.cells[axis].end].map(|cell| axes[axis].edge(cell)));
+        let (centre, size) = (PlotPoint::new(x[0].midpoint(x[1]), y[0].midpoint(y[1])), [x[1] - x[0], y[0] - y[1]]);
+        plot.image(PlotImage::new("", shown.texture.id(), centre, size.map(|side| side as f32)).allow_hover(false));
         *tile = Some(shown);
     });
 }

@@ -66,7 +66,7 @@ impl Viewer {
         self.refresh(ui.ctx(), settings, extent, is_running);
 
         let Some((settings, figure)) = &self.figure else { return };
-        let id = id.with(settings.style as u8);
+        let id = id.with((settings.style as u8, settings.span));
         match figure {
             Figure::Lines(series, first) => plot::lines(ui, id, series, *first),
             Figure::Points(points) => plot::constellation(ui, id, points),
@@ -173,7 +173,17 @@ fn choose_token(ui: &mut Ui, settings: &mut Settings, extent: &Extent) {
     let (first, last) = (extent.ticks.start, extent.ticks.end - 1);
     ui.separator();
     let Some(axes) = settings.axes_shown(extent) else {
-        ui.weak(format!("tokens {first} to {last}"));
+        if settings.style == Style::Line {
+            let name = |span: usize| if span == usize::MAX { "all".into() } else { format!("last {span}") };
+            let list =
+                ComboBox::from_id_salt("span").width(84.0).selected_text(name(settings.span)).show_ui(ui, |ui| {
+                    for span in [100, 1000, 10_000, 100_000, usize::MAX] {
+                        ui.selectable_value(&mut settings.span, span, name(span));
+                    }
+                });
+            list.response.accessible_name("Tokens shown");
+        }
+        ui.weak(format!("holding tokens {first} to {last}"));
         return;
     };
     let mut tick = settings.tick.unwrap_or(last).clamp(first, last);

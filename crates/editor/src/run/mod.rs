@@ -11,7 +11,7 @@ use gedae_engine::trace::{Format, Summary, Trace};
 use gedae_engine::{Diagnostics, text};
 use work::{Order, Product, Shared};
 
-use crate::check::Subject;
+use crate::check::{PlanView, Subject};
 use crate::job::Job;
 use crate::probe::{Picture, Tap};
 
@@ -37,6 +37,8 @@ pub enum Ending {
 pub struct Timing {
     pub trace: Arc<Trace>,
     pub summary: Summary,
+    /// A probe can cut a stage in two, so this may differ from the plan in the tables.
+    pub plan: PlanView,
     pub had_probes: bool,
     /// The version of the graph that ran.
     pub meaning: u64,

@@ -10,7 +10,7 @@ use gedae_engine::tune::{TuneError, tune};
 use gedae_engine::{Diagnostics, Graph, text};
 
 use super::{Errand, Timing, Tuning};
-use crate::check::Subject;
+use crate::check::{PlanView, Subject};
 use crate::probe::{Picture, Tap};
 use crate::start::file_name;
 
@@ -80,6 +80,7 @@ impl Order {
         let timing = Timing {
             summary: trace.summary(),
             trace: trace.into(),
+            plan: PlanView::new(&graph, &mapping),
             had_probes: !taps.is_empty(),
             meaning: self.meaning,
         };

@@ -185,9 +185,13 @@ fn grid(ui: &mut Ui, id: (&str, &str), table: &Table) {
 fn histogram(ui: &mut Ui, histograms: &[(String, Vec<u32>)]) {
     let time = |decades: f64| text::seconds(10f64.powf(decades) * 1e-9);
     let chart = plot::plot(ui, egui::Id::unique("transfer times")).legend(Legend::default()).y_axis_label("transfers");
-    chart.x_axis_formatter(|mark, _| time(mark.value)).show_x(false).show_y(false).allow_drag([true, false]).show(
-        ui,
-        |chart| {
+    chart
+        .x_grid_spacer(egui_plot::log_grid_spacer(10))
+        .x_axis_formatter(|mark, _| time(mark.value))
+        .show_x(false)
+        .show_y(false)
+        .allow_drag([true, false])
+        .show(ui, |chart| {
             plot::follow_wheel(chart, vec2(1.0, 0.0));
             for ((name, counts), hue) in histograms.iter().zip([0, 1, 4, 5]) {
                 let bins = counts.iter().enumerate().filter(|(_, count)| **count > 0);
@@ -199,6 +203,5 @@ fn histogram(ui: &mut Ui, histograms: &[(String, Vec<u32>)]) {
                     format!("{} took about {}", bar.value, time(bar.argument))
                 })));
             }
-        },
-    );
+        });
 }

@@ -12,6 +12,7 @@ use gedae_engine::text;
 use gedae_engine::trace::{Event, Kind, Rows, Trace};
 
 use crate::canvas::wheel;
+use crate::probe::plot::round_step;
 use crate::theme::{self, Colours};
 
 const RULER_HEIGHT: f32 = 20.0;
@@ -240,10 +241,7 @@ impl Timeline {
 }
 
 fn ruler(painter: &Painter, scale: Scale, colours: &Colours) {
-    let least = scale.ns_per_point * 110.0;
-    let decade = 10f64.powf(least.log10().floor());
-    let step =
-        [1.0, 2.0, 5.0].into_iter().map(|times| times * decade).find(|&step| step >= least).unwrap_or(10.0 * decade);
+    let step = round_step(scale.ns_per_point * 110.0);
     let end = scale.time(scale.area.right());
     let (unit, name) =
         [(1e9, "s"), (1e6, "ms"), (1e3, "µs")].into_iter().find(|&(unit, _)| end >= unit).unwrap_or((1.0, "ns"));

@@ -50,11 +50,9 @@ impl Workspace {
         marks.pictures =
             pictures.filter_map(|(name, picture)| Some((self.node_holding(&scope, name)?, picture))).collect();
 
-        let Some(plan) =
-            self.findings.plan.as_ref().filter(|_| self.dock.shows(Tab::Tables) || self.dock.shows(Tab::Trace))
-        else {
-            return marks;
-        };
+        let planned = self.findings.plan.as_ref().filter(|_| self.dock.shows(Tab::Tables));
+        let traced = self.runner.latest().filter(|_| self.dock.shows(Tab::Trace)).map(|run| &run.plan);
+        let Some(plan) = planned.or(traced) else { return marks };
         for (index, stage) in plan.stages.iter().enumerate() {
             for node in stage.boxes.iter().filter_map(|name| self.node_holding(&scope, name)) {
                 marks.stages.entry(node).or_insert(index);

@@ -131,6 +131,19 @@ impl Driver {
         self.settle();
     }
 
+    pub fn zoom(&mut self, at: Pos2, notches: f32) {
+        let (unit, source, phase) = (egui::MouseWheelUnit::Line, egui::MouseWheelSource::Wheel, egui::TouchPhase::Move);
+        self.harness.hover_at(at);
+        self.harness.event(Event::MouseWheel {
+            unit,
+            delta: vec2(0.0, notches),
+            phase,
+            source,
+            modifiers: Modifiers::NONE,
+        });
+        self.settle();
+    }
+
     pub fn press(&mut self, key: Key) {
         self.harness.key_press(key);
         self.settle();

@@ -148,6 +148,18 @@ fn a_probe_reads_out_the_value_under_the_pointer() {
 }
 
 #[test]
+fn the_wheel_zooms_a_line_about_the_pointer() {
+    let folder = TempDir::new().unwrap();
+    let text =
+        r#"Graph(boxes: { "a": signal(count: 1000, value: "=tick"), "b": write(path: "b.npy") }, wires: ["a -> b"])"#;
+    let mut driver = Driver::with_graph(folder.path(), text);
+    ["output a", "Run now"].into_iter().for_each(|label| driver.click(label));
+    assert!(driver.paints("900"));
+    driver.zoom(driver.at("Plot"), 20.0);
+    assert!(driver.paints("510") && !driver.paints("900"));
+}
+
+#[test]
 fn a_changed_map_is_saved_where_the_planner_honours_it() {
     let folder = TempDir::new().unwrap();
     let mut driver = small_sar(folder.path());
