@@ -27,11 +27,20 @@ fn tables_read_as_people_save_them() {
 #[test]
 fn one_row_or_column_is_a_vector_and_may_be_complex() {
     let folder = Folder::new();
-    for text in ["0,1,2", "level\n0\n1\n2\n"] {
+    for text in ["0,1,2", "level\n0\n1\n2\n", "Firmware 1.2\nchannel 1\n\n0\r\r\n1\r\r\n2\n\n\n"] {
         assert_eq!(read(&folder.file("a.csv", text)), (vec![3], ramp(3)));
     }
     let file = folder.file("a.csv", "1\n(1e+2-2.5e-1j)\n3 + 4i\n-5j");
     assert_eq!(read(&file), (vec![4], vec![1.0, 0.0, 100.0, -0.25, 3.0, 4.0, 0.0, -5.0]));
+}
+
+#[test]
+fn two_columns_of_integers_are_read_where_they_cannot_be_fractions() {
+    let folder = Folder::new();
+    for text in ["a,b\n1,5\n2,25", "# a,b\n1,5\n2,25", "1,50\n2,7", "1,5\n2,-25", "1, 5\n2, 25"] {
+        assert_eq!(read(&folder.file("a.csv", text)).0, [2, 2], "{text:?}");
+    }
+    assert_eq!(read(&variable("1,2", &folder.file("a.csv", "1,5\n2,25"))).1, [1.0, 5.0, 2.0, 25.0]);
 }
 
 #[test]
@@ -61,6 +70,12 @@ fn nothing_is_dropped_or_guessed() {
         ("1.234;2,5\n3;4", "both \"1.234\" and \"2,5\""),
         ("level\n1,5\n2,25", "decimal comma"),
         ("0,05\n-1,25", "decimal comma"),
+        ("1,5\n2,25", "decimal comma"),
+        ("1,50E-03\n2,25E+00", "decimal comma"),
+        ("about 1.5\n3", "line 1: \"about 1.5\""),
+        ("level\n1.5 volts\n3", "line 2: \"1.5 volts\""),
+        ("1\r\n\r\n3", "line 3: the line above is empty"),
+        ("level\n1\n\"\"\n3", "line 4: the line above is empty"),
         ("a,b\n", "no row of numbers"),
         ("", "no row of numbers"),
         ("PK\x03\x04\0\0", "not text"),

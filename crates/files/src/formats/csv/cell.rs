@@ -67,6 +67,12 @@ pub(super) fn is_meant_as_value(text: &str) -> bool {
     is_mistyped || is_missing(text) || Cell::parse(text).is_some()
 }
 
+/// Whether a cell starts or ends with a fraction, as `about 1.5` does. `channel 1` is a heading.
+pub(super) fn is_worded_value(text: &str) -> bool {
+    let mut words = text.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_ascii_digit()));
+    [words.next(), words.next_back()].into_iter().flatten().filter_map(Cell::parse).any(|cell| cell.mark != Mark::None)
+}
+
 /// What R, databases and spreadsheets write in place of a value.
 pub(super) fn is_missing(text: &str) -> bool {
     const MARKS: [&str; 11] =

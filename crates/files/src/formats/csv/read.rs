@@ -4,7 +4,7 @@ use std::io::Read;
 
 use csv::StringRecord;
 
-use super::cell::{Cell, Mark, is_meant_as_value, is_missing};
+use super::cell::{Cell, Mark, is_meant_as_value, is_missing, is_worded_value};
 use crate::encoding::{Encoding, Number};
 use crate::error::{Outcome, Problem, refuse};
 use crate::formats::Header;
@@ -28,7 +28,13 @@ pub(crate) fn read(source: impl Read, names: Option<&str>) -> Outcome<(Header, V
     let mut rows = Rows::new(&text);
     let mut table = find_table(&mut rows, names.filter(|name| !name.is_empty()))?;
     while table.rows == 0 || rows.next_values()? {
-        table.push(&rows.current).map_err(|problem| rows.locate(&rows.current, problem))?;
+        let row = &rows.current;
+        if table.rows > 0 && table.columns.len() == 1 && filled(row).count() == 1 && rows.follows_blank() {
+            let gap =
+                "the line above is empty, which in a single column may be a missing value; fill it in, or remove it";
+            return Err(rows.locate(row, Problem(gap.into())));
+        }
+        table.push(row).map_err(|problem| rows.locate(row, problem))?;
     }
     table.check_marks(rows.delimiter)?;
     let encoding = Encoding::unscaled(Number::Float, 8, false);
@@ -39,6 +45,7 @@ pub(crate) fn read(source: impl Read, names: Option<&str>) -> Outcome<(Header, V
 struct Rows<'a> {
     text: &'a str,
     delimiter: u8,
+    line_end: u8,
     reader: csv::Reader<&'a [u8]>,
     current: StringRecord,
 }
@@ -48,7 +55,8 @@ impl<'a> Rows<'a> {
         let delimiter = delimiter(text);
         let mut builder = csv::ReaderBuilder::new();
         let reader = builder.has_headers(false).flexible(true).delimiter(delimiter).from_reader(text.as_bytes());
-        Self { text, delimiter, reader, current: StringRecord::new() }
+        let line_end = if text.contains('\n') { b'\n' } else { b'\r' };
+        Self { text, delimiter, line_end, reader, current: StringRecord::new() }
     }
 
     fn next(&mut self) -> Outcome<bool> {
@@ -75,11 +83,19 @@ impl<'a> Rows<'a> {
         Ok(false)
     }
 
+    /// The text that comes before `row`.
+    fn before(&self, row: &StringRecord) -> &'a [u8] {
+        let (text, start) = (self.text.as_bytes(), row.position().map_or(0, |at| at.byte() as usize));
+        &text[..start + text[start..].iter().take_while(|byte| b"\r\n".contains(byte)).count()]
+    }
+
+    fn follows_blank(&self) -> bool {
+        let above = self.before(&self.current).rsplit(|&byte| byte == self.line_end).nth(1);
+        above.is_some_and(|line| line.iter().all(|&byte| b" \r\"".contains(&byte) || byte == self.delimiter))
+    }
+
     fn locate(&self, row: &StringRecord, Problem(message): Problem) -> Problem {
-        let (before, after) = self.text.as_bytes().split_at(row.position().map_or(0, |at| at.byte() as usize));
-        let skipped = before.iter().chain(after.iter().take_while(|byte| b"\r\n".contains(byte)));
-        let ending = if self.text.contains('\n') { b'\n' } else { b'\r' };
-        Problem(format!("line {}: {message}", 1 + skipped.filter(|&&byte| byte == ending).count()))
+        Problem(format!("line {}: {message}", self.before(row).split(|&byte| byte == self.line_end).count()))
     }
 }
 
@@ -126,7 +142,7 @@ fn numbered(names: &str) -> Option<Vec<usize>> {
 fn find_table(rows: &mut Rows, names: Option<&str>) -> Outcome<Table> {
     let mut chosen = names.and_then(numbered);
     let mut preamble: Vec<StringRecord> = Vec::new();
-    let mut found = None;
+    let (mut found, mut has_two_headings) = (None, false);
     while found.is_none() && preamble.len() < MAX_PREAMBLE && rows.next()? {
         let row = &rows.current;
         if chosen.is_none()
@@ -139,6 +155,9 @@ fn find_table(rows: &mut Rows, names: Option<&str>) -> Outcome<Table> {
                 true => found = Some(columns),
                 false => preamble.push(row.clone()),
             }
+        }
+        if found.is_none() {
+            has_two_headings = filled(row).count() == 2;
         }
     }
     if let (Some(names), None) = (names, &chosen) {
@@ -157,11 +176,12 @@ fn find_table(rows: &mut Rows, names: Option<&str>) -> Outcome<Table> {
     for (height, above) in preamble.iter().rev().enumerate().rev() {
         let cells = || table.columns.iter().map(|&column| cell(above, column));
         let has_value = cells().take(if height == 0 { usize::MAX } else { 1 }).any(is_meant_as_value);
-        if has_value && (table.chosen || cells().all(|text| !text.is_empty())) {
+        let is_lone_value = height == 0 && filled(above).count() == 1 && cells().all(is_worded_value);
+        if (has_value || is_lone_value) && (table.chosen || cells().all(|text| !text.is_empty())) {
             table.push(above).map_err(|problem| rows.locate(above, problem))?;
         }
     }
-    table.has_one_heading = preamble.last().is_some_and(|above| above.len() == 1);
+    table.fractions = table.fractions.filter(|_| !has_two_headings);
     Ok(table)
 }
 
@@ -175,24 +195,44 @@ struct Table {
     values: Vec<u8>,
     /// The first cell with each kind of [`Mark`].
     examples: [Option<String>; 4],
-    has_one_heading: bool,
-    /// Whether every row is like `-1,25`, which is two integers or one fraction; and whether one is like `0,05`.
-    reads_as_fractions: bool,
-    has_leading_zero: bool,
+    /// Kept while every row may be one number with a decimal comma.
+    fractions: Option<Fractions>,
+}
+
+/// The digits after the comma, in rows like `-1,25`.
+#[derive(Clone, Copy, Default)]
+struct Fractions {
+    width: Option<usize>,
+    widths_differ: bool,
+    ends_in_zero: bool,
+}
+
+impl Fractions {
+    /// Fractions are padded to one width or have no zeros at the end, so `1,50` and `2,7` are integers.
+    fn with(self, row: &StringRecord) -> Option<Self> {
+        let digits = row[1].split(['e', 'E']).next()?;
+        let width = self.width.unwrap_or(digits.len());
+        let widths_differ = self.widths_differ || digits.len() != width;
+        let ends_in_zero = self.ends_in_zero || digits.len() > 1 && digits.ends_with('0');
+        let is_fraction = row[0].parse::<i64>().is_ok() && digits.bytes().all(|byte| byte.is_ascii_digit());
+        (is_fraction && !(widths_differ && ends_in_zero)).then_some(Self {
+            width: Some(width),
+            widths_differ,
+            ends_in_zero,
+        })
+    }
 }
 
 impl Table {
     fn new(columns: Vec<usize>, chosen: bool) -> Self {
         Self {
-            reads_as_fractions: columns == [0, 1] && !chosen,
+            fractions: (columns == [0, 1] && !chosen).then(Fractions::default),
             columns,
             chosen,
             rows: 0,
             complex: false,
             values: Vec::new(),
             examples: Default::default(),
-            has_one_heading: false,
-            has_leading_zero: false,
         }
     }
 
@@ -222,10 +262,7 @@ impl Table {
             }
             self.examples[mark as usize].get_or_insert_with(|| text.into());
         }
-        if self.reads_as_fractions {
-            self.reads_as_fractions = row[0].parse::<i64>().is_ok() && row[1].bytes().all(|byte| byte.is_ascii_digit());
-            self.has_leading_zero |= row[1].len() > 1 && row[1].starts_with('0');
-        }
+        self.fractions = self.fractions.and_then(|fractions| fractions.with(row));
         self.rows += 1;
         Ok(())
     }
@@ -240,7 +277,7 @@ impl Table {
             }
             // Spreadsheets take semicolons where the comma is the decimal mark.
             (_, None, Some(comma)) if delimiter != b';' => refuse!("{comma:?} may be a fraction or thousands; {FIX}"),
-            _ if delimiter == b',' && self.reads_as_fractions && (self.has_one_heading || self.has_leading_zero) => {
+            _ if delimiter == b',' && self.fractions.is_some() => {
                 refuse!(
                     "its rows may be two integers, or one number with a decimal comma; {FIX}, or set `variable` to \"1,2\""
                 )
