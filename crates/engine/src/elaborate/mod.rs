@@ -18,7 +18,7 @@ use std::path::PathBuf;
 
 use gedae_document::{Diagnostic, Document};
 use gedae_files::StreamType;
-use gedae_primitives::ir::{Count, Supply};
+use gedae_primitives::ir::{Count, Op, Summary, Supply};
 use gedae_primitives::{Registry, Value};
 
 use crate::{Diagnostics, Graph};
@@ -80,6 +80,7 @@ pub fn elaborate(document: &Document, registry: &Registry, options: &Options) ->
     graph.reads = files::reads(&flat, &graph, &builder.loaded);
     files::check_clashes(&graph, &mut diagnostics);
     count_tokens(&mut graph, &mut diagnostics);
+    refuse_endless_means(&graph, &mut diagnostics);
     if graph.sinks.is_empty() && !graph.boxes.is_empty() && !diagnostics.has_errors() {
         let warning = Diagnostic::warning("the graph has no sink, so a run keeps nothing").in_file(document.source());
         diagnostics.push(warning.with_help("wire a `write` or an `image` box to its end"));
@@ -108,6 +109,18 @@ fn count_tokens(graph: &mut Graph, diagnostics: &mut Diagnostics) {
                 .error_at(mismatch.at, mismatch.to_string())
                 .with_help("cut the longer with `head`, or make a constant of a single token with `hold`"),
         ),
+    }
+}
+
+fn refuse_endless_means(graph: &Graph, diagnostics: &mut Diagnostics) {
+    let program = &graph.program;
+    for mean in program.ids().map(|id| &program[id]).filter(|node| matches!(node.op, Op::Hold(Summary::Mean))) {
+        // Before the run a pipe has no tokens, so only an endless generator has some and is not complete.
+        let count = program[mean.inputs[0]].length.and_then(|length| graph.counts.get(length.0));
+        if count.is_some_and(|count| !count.complete && count.tokens > 0) {
+            let error = graph.error_at(mean.origin, "this stream never ends, so it has no mean of all its tokens");
+            diagnostics.push(error.with_help("give this box or the generator a `count`"));
+        }
     }
 }
 
