@@ -44,6 +44,11 @@ def binary(name: str, data: Data, numpy: Callable[..., object]) -> Box:
     return Box(name, f"{name}()", data, numpy, ports={"y": SECOND})
 
 
+def view(name: str, arguments: str, data: Data, numpy: Callable[[Array], Array]) -> Box:
+    """By itself such a box moves nothing, so it is timed with one that reads it."""
+    return Box(name, f"{name}({arguments}) -> conjugate()", data, lambda x: numpy(x).conj())
+
+
 def fir(name: str, data: Data, design: str, taps: Array, *peers: Peer, up: int = 1, down: int = 1) -> Box:
     def numpy(x: Array) -> Array:
         if up == down == 1:
@@ -194,19 +199,19 @@ BOXES = [
     Box("peaks", "peaks(axes: [0, 1])", powers(100, 300), lambda x: x == ndimage.maximum_filter(x, (1, 3, 3))),
     Box("corner_turn", "corner_turn()", MATRIX, lambda x: x.swapaxes(1, 2).copy()),
     Box("permute", "permute(axes: [2, 0, 1])", reals(30, 50, 7), lambda x: x.transpose(0, 3, 1, 2).copy()),
-    Box("reshape", "reshape(shape: [40, 25])", ROW, lambda x: x.reshape(-1, 40, 25).copy()),
+    view("reshape", "shape: [40, 25]", ROW, lambda x: x.reshape(-1, 40, 25)),
     Box("slice", "slice(start: 5, stop: -5)", ROW, lambda x: x[:, 5:-5].copy()),
     Box("slice-step", "slice(step: -3)", ROW, lambda x: x[:, ::-3].copy()),
     Box("pad", "pad(length: 1100, before: 30)", ROW, lambda x: np.pad(x, [(0, 0), (30, 70)])),
     binary("concat", complexes(500, inputs=2), lambda x, y: np.concatenate([x, y], 1)),
     Box("roll", "roll(shift: 77)", ROW, partial(np.roll, shift=77, axis=1)),
-    Box("delay", "delay(count: 5)", complexes(), lambda x: np.pad(x[:-5], (5, 0))),
-    Box("head", "head(count: {size})", complexes(), np.copy),
-    Box("skip", "skip(count: 5)", complexes(), lambda x: x[5:].copy()),
+    view("delay", "count: 5", complexes(), lambda x: np.pad(x[:-5], (5, 0))),
+    view("head", "count: {size}", complexes(), lambda x: x),
+    view("skip", "count: 5", complexes(), lambda x: x[5:]),
     Box("decimate", "decimate(factor: 3)", complexes(), lambda x: x[::3].copy()),
     Box("repeat", "repeat(count: 3)", reals(), partial(np.repeat, repeats=3)),
-    Box("stack", 'stack(count: 1000, hop: 750, tail: "drop")', complexes(), lambda x: frames(x, 1000, 750).copy()),
-    Box("split", "split()", ROW, lambda x: x.flatten()),
+    view("stack", 'count: 1000, hop: 750, tail: "drop"', complexes(), lambda x: frames(x, 1000, 750)),
+    view("split", "", ROW, np.ravel),
     Box("overlap_add", "overlap_add(hop: 500)", ROW, overlap_add),
     Box(
         "average",

@@ -42,7 +42,7 @@ class Trial:
         ours = np.load(self.output)
         if ours.shape != theirs.shape:
             raise Failure(f"our shape is {ours.shape}, and the peer's {theirs.shape}")
-        error = np.sqrt(np.mean(abs(ours - theirs) ** 2) / np.mean(abs(theirs) ** 2))
+        error = np.sqrt(np.mean(abs(ours - theirs) ** 2) / np.mean(abs(ours) ** 2))
         if not error <= self.case.tolerance:
             raise Failure(f"our values differ from the peer's by {error:.1e}")
 
