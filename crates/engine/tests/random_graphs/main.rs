@@ -134,7 +134,7 @@ fn try_seed(seed: u64, registry: &Registry, folder: &Path, taken: &mut BTreeSet<
         if piped && !is_read {
             continue;
         }
-        let feed = || piped.then(|| dribble(&pipe, &bytes, Rng::with_seed(seed))).unwrap_or_default();
+        let feed = || if piped { dribble(&pipe, &bytes, Rng::with_seed(seed)) } else { Default::default() };
         let actual = outputs(&graph, &options, &["bytes of local store", "read twice"], feed);
         let how = format!("with {options:?}{}", if piped { " from a pipe" } else { "" });
         actual
