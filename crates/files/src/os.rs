@@ -2,6 +2,9 @@
 
 pub(crate) use family::*;
 pub(crate) use kernel::*;
+use memmap2::MmapMut;
+
+use crate::error::{Outcome, refuse};
 
 #[cfg(unix)]
 mod family {
@@ -117,4 +120,14 @@ mod kernel {
     }
 
     pub fn widen_pipe(_: &File) {}
+}
+
+/// Zeroed memory for a whole array. With small pages, touching it would take longer than reading the file.
+pub(crate) fn pages(bytes: u64) -> Outcome<MmapMut> {
+    let Ok(Ok(pages)) = usize::try_from(bytes).map(MmapMut::map_anon) else {
+        refuse!("it needs {bytes} bytes of memory, which are not free");
+    };
+    #[cfg(target_os = "linux")]
+    let _ = pages.advise(memmap2::Advice::HugePage);
+    Ok(pages)
 }

@@ -6,11 +6,13 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use memmap2::MmapMut;
+
 use super::Input;
 use super::bands::Bands;
 use super::part::{Origin, Part};
 use crate::encoding::{Encoding, Scalar};
-use crate::error::{Blame, Outcome, Problem, refuse, zeroed};
+use crate::error::{Blame, Outcome, Problem, refuse};
 use crate::formats::{Header, mat};
 use crate::layout::{Layout, STAGING_BYTES, Store};
 use crate::{FileError, os};
@@ -60,7 +62,8 @@ struct Plane {
 #[derive(Debug)]
 enum Bytes {
     OnDisk(File),
-    Resident(Arc<Vec<u8>>),
+    Loaded(MmapMut),
+    Parsed(Arc<Vec<u8>>),
 }
 
 impl Reader {
@@ -148,12 +151,12 @@ fn load(part: &Part) -> Outcome<Vec<Plane>> {
     let on_disk = |path| io::Result::Ok((Bytes::OnDisk(File::open(path)?), layout.clone().shifted(header.start)));
     let (bytes, layout) = match &part.origin {
         Origin::File if part.is_resident() => {
-            let mut bytes = zeroed(header.data_bytes())?;
+            let mut bytes = os::pages(header.data_bytes())?;
             os::read_at(&File::open(&part.path)?, &mut bytes, header.start).map_err(explain)?;
-            (Bytes::Resident(bytes.into()), layout)
+            (Bytes::Loaded(bytes), layout)
         }
         Origin::File => on_disk(&part.path)?,
-        Origin::Csv(values) => (Bytes::Resident(values.clone()), layout),
+        Origin::Csv(values) => (Bytes::Parsed(values.clone()), layout),
         Origin::Sigmf(pair) => on_disk(&pair.data)?,
         Origin::Mat { variable, .. } => return load_mat(part, variable.as_deref()),
         Origin::Pipe { .. } => refuse!("a pipe can be read only once, and in order; read from a file"),
@@ -172,7 +175,7 @@ fn load_mat(part: &Part, name: Option<&str>) -> Outcome<Vec<Plane>> {
         refuse!("the file changed after the graph was checked; run again");
     }
     let plane = |mat::Plane { encoding, bytes }| Plane {
-        bytes: Bytes::Resident(bytes.into()),
+        bytes: Bytes::Loaded(bytes),
         layout: part.layout(encoding.bytes),
         encoding,
         bands: None,
@@ -185,7 +188,8 @@ impl Plane {
     fn gather(&self, first: u64, out: &mut [u8], staging: &mut [u8]) -> io::Result<()> {
         let store = match &self.bytes {
             Bytes::OnDisk(file) => Store::File(file),
-            Bytes::Resident(bytes) => Store::Memory(bytes),
+            Bytes::Loaded(bytes) => Store::Memory(bytes),
+            Bytes::Parsed(bytes) => Store::Memory(bytes),
         };
         let first = first * self.encoding.bytes as u64;
         let mut gather = |first, out: &mut [u8]| self.layout.gather(store, first, out, staging);

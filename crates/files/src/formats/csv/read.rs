@@ -114,7 +114,10 @@ fn delimiter(text: &str) -> u8 {
 }
 
 fn cell(row: &StringRecord, column: usize) -> &str {
-    row.get(column).unwrap_or_default().trim()
+    let text = row.get(column).unwrap_or_default();
+    // Most cells start and end with a digit or a sign, and this spares decoding them.
+    let is_bare = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_graphic);
+    if is_bare(text.as_bytes().first()) && is_bare(text.as_bytes().last()) { text } else { text.trim() }
 }
 
 /// The columns that are not empty.

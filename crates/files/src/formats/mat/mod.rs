@@ -8,15 +8,18 @@ use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::path::Path;
 
+use memmap2::MmapMut;
+
 use super::Header;
 use crate::encoding::Encoding;
-use crate::error::{Outcome, refuse, zeroed};
+use crate::error::{Outcome, refuse};
+use crate::os;
 use crate::stream::{elements, show_shape};
 
 /// The real or the imaginary parts of an array.
 pub(crate) struct Plane {
     pub encoding: Encoding,
-    pub bytes: Vec<u8>,
+    pub bytes: MmapMut,
 }
 
 /// A numeric array whose header has been read.
@@ -61,7 +64,7 @@ impl Variable {
     }
 
     fn read_plane(&mut self, encoding: Encoding) -> Outcome<Plane> {
-        let mut bytes = zeroed(plane_bytes(&self.header.shape, encoding))?;
+        let mut bytes = os::pages(plane_bytes(&self.header.shape, encoding))?;
         self.source.read_exact(&mut bytes)?;
         Ok(Plane { encoding, bytes })
     }

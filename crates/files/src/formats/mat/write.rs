@@ -2,11 +2,13 @@
 
 use std::io::Write;
 
+use memmap2::MmapMut;
+
 use super::v5::{COMPLEX_FLAG, MATRIX};
-use crate::StreamType;
 use crate::error::{Outcome, refuse};
 use crate::layout::{Layout, Store, dense_axes};
 use crate::output::Sink;
+use crate::{StreamType, os};
 
 const INT8: u32 = 1;
 const INT32: u32 = 5;
@@ -29,21 +31,28 @@ pub(crate) fn check_name(name: &str) -> Outcome {
 pub(crate) struct MatSink {
     name: String,
     stream: StreamType,
-    samples: Vec<f32>,
+    /// Room for the samples, of which the first `held` bytes are in use.
+    samples: MmapMut,
+    held: usize,
 }
 
 impl MatSink {
     pub fn new(name: &str, stream: &StreamType, expected_scalars: u64) -> Outcome<Self> {
-        let mut sink = Self { name: name.into(), stream: stream.clone(), samples: Vec::new() };
+        let mut sink = Self { name: name.into(), stream: stream.clone(), samples: os::pages(0)?, held: 0 };
         sink.make_room(expected_scalars)?;
         Ok(sink)
     }
 
     fn make_room(&mut self, scalars: u64) -> Outcome {
-        if scalars > MAX_SCALARS - self.samples.len() as u64 {
+        let needed = scalars.saturating_add(self.held as u64 / 4);
+        if needed > MAX_SCALARS {
             refuse!("the stream is larger than the 2 GiB that a MAT-file's variable holds; write .npy instead");
-        } else if self.samples.try_reserve(scalars as usize).is_err() {
-            refuse!("there is no memory left to hold the stream for a MAT-file; write .npy instead");
+        } else if 4 * needed > self.samples.len() as u64 {
+            let Ok(mut larger) = os::pages((4 * needed).max(2 * self.held as u64)) else {
+                refuse!("there is no memory left to hold the stream for a MAT-file; write .npy instead");
+            };
+            larger[..self.held].copy_from_slice(&self.samples[..self.held]);
+            self.samples = larger;
         }
         Ok(())
     }
@@ -52,8 +61,9 @@ impl MatSink {
 impl Sink for MatSink {
     fn push(&mut self, samples: &[f32], _: &mut dyn Write) -> Outcome {
         self.make_room(samples.len() as u64)?;
-
-        self.samples.extend(samples.iter().map(|x| f32::from_bits(x.to_bits().to_le())));
+        let room = self.samples[self.held..].as_chunks_mut().0;
+        room.iter_mut().zip(samples).for_each(|(bytes, sample)| *bytes = sample.to_le_bytes());
+        self.held += size_of_val(samples);
         Ok(())
     }
 
@@ -82,7 +92,7 @@ impl Sink for MatSink {
             let layout = Layout::new(4 * part, axes.clone(), 4);
             for first in (0..plane).step_by(PIECE_BYTES) {
                 let piece = &mut piece[..PIECE_BYTES.min(plane - first)];
-                layout.gather(Store::Memory(bytemuck::cast_slice(&self.samples)), first as u64, piece, &mut [])?;
+                layout.gather(Store::Memory(&self.samples), first as u64, piece, &mut [])?;
                 out.write_all(piece)?;
             }
             out.write_all(padding(plane))?;
