@@ -25,7 +25,9 @@ impl Builder {
         let rule = LengthRule { mul: up as u64, div: down as u64, ..LengthRule::SAME };
         let count = taps.shape.elements();
         let history = (count - 1).next_multiple_of(ALIGNMENT);
-        let frame = (8 * history).clamp(512, 4096).max(4 * history).next_power_of_two();
+        // Real frames go in pairs, so shorter ones hold back as many tokens.
+        let longest = if x.complex || taps.complex { 4096 } else { 2048 };
+        let frame = (8 * history).clamp(512, longest).max(4 * history).next_power_of_two();
         let fits = x.shape.elements() == 1 || frame.saturating_mul(x.shape.elements()) <= LARGEST_FRAME;
         if up > 1 || in_loop || !fits || !fft_is_cheaper(x, taps, count / down) {
             let length = self.scaled_length(x, rule);
@@ -67,16 +69,27 @@ impl Builder {
         self.complex(re, im)
     }
 
-    /// Each frame starts with `history` tokens of the one before, whose results are wrong and are dropped.
+    /// Each frame starts with `history` tokens of the one before, whose results are wrong and are dropped. Real taps keep
+    /// real and imaginary parts apart, so two frames of a real stream share a transform.
     fn overlap_save(&mut self, x: Wire, taps: Wire, frame: usize, history: usize, offset: i64) -> Wire {
         let (hop, channels, first) = (frame - history, x.shape.elements(), Axis(AXES - 1 - x.rank));
-        let count = self.scaled_length(x, LengthRule { div: hop as u64, ..LengthRule::SAME });
-        let start = (offset - history as i64) * channels as i64;
-        let frames = self.regroup(x, &[&[frame], x.extents()].concat(), hop * channels, start, count);
-        let frames = self.move_axis(frames, first, Axis::LAST);
+        let paired = !x.complex && !taps.complex;
+        let step = if paired { 2 * hop } else { hop };
+        let count = self.scaled_length(x, LengthRule { div: step as u64, ..LengthRule::SAME });
+        let mut frames_from = |tick: usize| {
+            let start = (offset + tick as i64 - history as i64) * channels as i64;
+            let frames = self.regroup(x, &[&[frame], x.extents()].concat(), step * channels, start, count);
+            self.move_axis(frames, first, Axis::LAST)
+        };
+        let (frames, partners) = (frames_from(0), paired.then(|| frames_from(hop)));
+        let frames = partners.map_or(frames, |partners| self.complex(frames, partners));
         let kernel = self.window_of(taps, Axis::LAST, 0, frame);
         let convolved = self.circular_convolution(frames, kernel, Axis::LAST);
-        let valid = self.window_of(convolved, Axis::LAST, history as i64, hop);
+        let mut valid = self.window_of(convolved, Axis::LAST, history as i64, hop);
+        if paired {
+            let parts = [self.real(valid), self.imag(valid)];
+            valid = self.concat(&parts, Axis::LAST);
+        }
         let valid = self.move_axis(valid, Axis::LAST, first);
         self.regroup(valid, x.extents(), channels, 0, x.length)
     }
