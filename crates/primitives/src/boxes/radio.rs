@@ -71,13 +71,14 @@ fn agc() -> BoxKind {
             let (x, time): (_, f64) = (call.input("x")?, call.get("time")?);
             let kept = (-1.0 / time).exp();
             let section = builder.data(&[1, 6], false, move || Ok(vec![1.0 - kept, 0.0, 0.0, 1.0, -kept, 0.0]))?;
+            // Ones go through the same filter, as the imaginary part, and come out as the sum of the weights so far.
             let power = builder.power(x);
+            let both = builder.complex(power, 1.0);
             let names = [
-                ("smoothed", builder.op(Op::Scan { axis: Axis::TIME, scan: Scan::Biquads }, &[power, section], power)),
-                ("time", builder.literal(time)),
+                ("sums", builder.op(Op::Scan { axis: Axis::TIME, scan: Scan::Biquads }, &[both, section], both)),
                 ("level", builder.literal(call.get("level")?)),
             ];
-            let gain = builder.formula("level * sqrt((1 - exp((tick + 1) / -time)) / smoothed)", &names)?;
+            let gain = builder.formula("level * sqrt(imag(sums) / real(sums))", &names)?;
             let most = builder.literal(10f64.powf(call.get::<f64>("max_gain")? / 20.0));
             let gain = builder.map(Function::Min, &[gain, most]);
             Ok(builder.multiply(x, gain))
