@@ -131,6 +131,8 @@ def linear() -> None:
         case("matmul", lambda x, y: [a @ b for a, b in zip(x, y, strict=True)], streams)
         case("matmul", lambda x, y: [a @ y for a in x], {"x": real(2, *left), "y": cplx(*right, constant=True)})
         case("matmul", lambda x, y: [x @ b for b in y], {"x": real(*left, constant=True), "y": cplx(2, *right)})
+    for make in [real, cplx]:
+        case("matmul", np.matmul, {"x": make(2, 3, 7, 11), "y": make(2, 1, 11, 19, seed=1)})
     inputs = {"x": cplx(2, 9), "at": real(2, 14, seed=1, scale=12)}
     straight = lambda x, at: np.interp(at, np.arange(-1, 10), np.pad(x, 1))
     case("interpolate", lambda x, at: list(map(straight, x, at)), inputs, taps=2)
@@ -148,6 +150,7 @@ def filters() -> None:
         (cplx(7), real(501, constant=True), 1, 1),
         (real(1100, 2, 3), cplx(101, constant=True), 1, 3),
         (real(1100), real(97, constant=True), 1, 1),
+        (real(4000, 3), real(201, constant=True), 1, 2),
     ]:
         count = -(-len(x.array) * up // down)
         filtered = signal.upfirdn(taps.array, x.array, up, down, axis=0)[:count]
