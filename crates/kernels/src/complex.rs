@@ -52,6 +52,11 @@ impl<S: Simd> Complex<S> {
         Self { re: self.re * factor, im: self.im * factor }
     }
 
+    #[inline(always)]
+    pub fn scaled_by(self, simd: S, factor: f32) -> Self {
+        self.scaled(S::f32s::splat(simd, factor))
+    }
+
     /// `self * factor + sum`.
     #[inline(always)]
     pub fn scale_add(self, factor: S::f32s, sum: Self) -> Self {

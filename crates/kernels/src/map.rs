@@ -10,7 +10,7 @@ use crate::memory::Strided;
 use crate::{Core, LANES, Line, Writable, math};
 
 /// Elements in a block, and so in a temporary.
-pub const BLOCK: usize = 32;
+pub const BLOCK: usize = 64;
 /// `f32`s that 16 doubles take up.
 pub const DOUBLE: usize = 2 * LANES;
 
@@ -89,7 +89,7 @@ pub fn run(core: &mut Core, program: &[Instruction], count: usize) {
             let count = BLOCK.min(count - first);
             for instruction in program {
                 Block { simd, local: core.local, instruction, first, count }.execute();
-                core.prefetch.advance(count / 4);
+                core.prefetch.advance(count / 2);
             }
         }
     });
@@ -131,22 +131,28 @@ impl<'a, S: Simd> Block<'a, S> {
         self.local.line(self.line(self.instruction.outputs[index]), self.count)
     }
 
-    #[inline(always)]
+    /// Each loop is a function of its own, in which its constants keep their registers.
+    #[inline(never)]
     fn vectors<V: SimdBase<S>, const WIDTH: usize, const IN: usize, const OUT: usize>(
         self,
         function: impl Fn([V; IN]) -> [V; OUT],
     ) {
-        let (mut inputs, mut outputs) = ([self.input::<WIDTH>(0); IN], [self.output::<WIDTH>(0); OUT]);
-        unroll!(index < IN => inputs[index % IN] = self.input(index));
-        unroll!(index < OUT => outputs[index % OUT] = self.output(index));
-        for element in 0..self.count {
-            for at in (0..WIDTH).step_by(S::f32s::LEN) {
-                let mut values = [inputs[0].load(self.simd, element, at); IN];
-                unroll!(index < IN => values[index % IN] = inputs[index % IN].load(self.simd, element, at));
-                let results = function(values);
-                unroll!(index < OUT => outputs[index % OUT].store(element, at, results[index % OUT]));
-            }
-        }
+        self.simd.vectorize(
+            #[inline(always)]
+            || {
+                let (mut inputs, mut outputs) = ([self.input::<WIDTH>(0); IN], [self.output::<WIDTH>(0); OUT]);
+                unroll!(index < IN => inputs[index % IN] = self.input(index));
+                unroll!(index < OUT => outputs[index % OUT] = self.output(index));
+                for element in 0..self.count {
+                    for at in (0..WIDTH).step_by(S::f32s::LEN) {
+                        let mut values = [inputs[0].load(self.simd, element, at); IN];
+                        unroll!(index < IN => values[index % IN] = inputs[index % IN].load(self.simd, element, at));
+                        let results = function(values);
+                        unroll!(index < OUT => outputs[index % OUT].store(element, at, results[index % OUT]));
+                    }
+                }
+            },
+        );
     }
 
     #[inline(always)]
@@ -193,28 +199,40 @@ impl<'a, S: Simd> Block<'a, S> {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn widening(self, function: impl Fn(S::f32s, S::f32s) -> (S::f64s, S::f64s)) {
-        let (first, second, output) = (self.input::<LANES>(0), self.input::<LANES>(1), self.output::<DOUBLE>(0));
-        for element in 0..self.count {
-            for part in parts(self.simd) {
-                let (low, high) = function(first.load(self.simd, element, part), second.load(self.simd, element, part));
-                output.store(element, 2 * part, low);
-                output.store(element, 2 * part + S::f32s::LEN, high);
-            }
-        }
+        self.simd.vectorize(
+            #[inline(always)]
+            || {
+                let (first, second, output) =
+                    (self.input::<LANES>(0), self.input::<LANES>(1), self.output::<DOUBLE>(0));
+                for element in 0..self.count {
+                    for part in parts(self.simd) {
+                        let (low, high) =
+                            function(first.load(self.simd, element, part), second.load(self.simd, element, part));
+                        output.store(element, 2 * part, low);
+                        output.store(element, 2 * part + S::f32s::LEN, high);
+                    }
+                }
+            },
+        );
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn narrowing<const OUT: usize>(self, function: impl Fn(S::f64s, S::f64s) -> [S::f32s; OUT]) {
-        let (input, outputs) = (self.input::<DOUBLE>(0), [self.output::<LANES>(0), self.output(OUT - 1)]);
-        for element in 0..self.count {
-            for part in parts(self.simd) {
-                let low = input.load(self.simd, element, 2 * part);
-                let results = function(low, input.load(self.simd, element, 2 * part + S::f32s::LEN));
-                unroll!(index < OUT => outputs[index % 2].store(element, part, results[index % OUT]));
-            }
-        }
+        self.simd.vectorize(
+            #[inline(always)]
+            || {
+                let (input, outputs) = (self.input::<DOUBLE>(0), [self.output::<LANES>(0), self.output(OUT - 1)]);
+                for element in 0..self.count {
+                    for part in parts(self.simd) {
+                        let low = input.load(self.simd, element, 2 * part);
+                        let results = function(low, input.load(self.simd, element, 2 * part + S::f32s::LEN));
+                        unroll!(index < OUT => outputs[index % 2].store(element, part, results[index % OUT]));
+                    }
+                }
+            },
+        );
     }
 
     #[inline(always)]

@@ -106,6 +106,12 @@ pub(crate) fn log<S: Simd>(simd: S, x: S::f32s, of_two: f32, of_e: f32) -> S::f3
     let ratio = (mantissa - 1.0) / (mantissa + 1.0);
     let rest = single_polynomial(simd, ratio * ratio, const { odd_reciprocals::<5>(1.0) }) * (ratio * (2.0 * of_e));
     let ordinary = exponent.to_float::<S::f32s>().mul_add(of_two, rest);
+    if !(x.to_bits() - f32::MIN_POSITIVE.to_bits())
+        .simd_ge(f32::INFINITY.to_bits() - f32::MIN_POSITIVE.to_bits())
+        .any_true()
+    {
+        return ordinary;
+    }
     let not_positive = x.simd_eq(0.0).select(splat(simd, f32::NEG_INFINITY), splat(simd, f32::NAN));
     x.simd_gt(0.0).select(x.simd_lt(f32::INFINITY).select(ordinary, x), not_positive)
 }

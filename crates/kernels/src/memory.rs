@@ -74,15 +74,31 @@ impl<'a, const WRITABLE: bool> Memory<'a, WRITABLE> {
         step: isize,
         count: usize,
     ) -> Strided<'a, WRITABLE, WIDTH> {
-        let last = offset as i128 + count.saturating_sub(1) as i128 * step as i128;
-        let inside = |index: i128| index >= 0 && index + WIDTH as i128 <= self.len as i128;
-        assert!(count == 0 || (inside(offset as i128) && inside(last)), "a kernel left its memory");
+        let reach = isize::try_from(count.saturating_sub(1)).ok().and_then(|steps| steps.checked_mul(step));
+        // A last item before the start wraps around to more than any length.
+        let furthest = reach.map_or(usize::MAX, |reach| offset.max(offset.wrapping_add_signed(reach)));
+        assert!(count == 0 || WIDTH <= self.len && furthest <= self.len - WIDTH, "a kernel left its memory");
         Strided { start: self.start.wrapping_add(offset), step, count, borrow: PhantomData }
     }
 
     #[inline(always)]
     pub(crate) fn line<const WIDTH: usize>(self, line: Line, count: usize) -> Strided<'a, WRITABLE, WIDTH> {
         self.strided(line.offset, line.step as isize, count)
+    }
+
+    /// Items that start at `base + slots[n] * pitch`, each with `legs - 1` more that follow it `leg_step` apart.
+    #[inline(always)]
+    pub(crate) fn indexed<'s, const WIDTH: usize>(
+        self,
+        base: usize,
+        slots: &'s [u32],
+        pitch: usize,
+        (legs, leg_step): (usize, usize),
+    ) -> Indexed<'a, 's, WRITABLE, WIDTH> {
+        let last = slots.iter().fold(0, |last, slot| last.max(*slot)) as usize;
+        let furthest = last.checked_mul(pitch).and_then(|offset| offset.checked_add(base));
+        self.strided::<WIDTH>(furthest.expect("a kernel left its memory"), leg_step as isize, legs);
+        Indexed { first: self.strided(base, leg_step as isize, legs), slots, pitch }
     }
 
     /// The one item at `offset`.
@@ -138,16 +154,38 @@ impl<const WIDTH: usize> Strided<'_, true, WIDTH> {
         unsafe { self.pointer::<V>(item, at).write_unaligned(value) }
     }
 
-    /// Stores, past the caches if `streaming` and the address allows.
+    /// Stores; if `STREAMING`, past the caches, and then the vector must be aligned.
     #[inline(always)]
-    pub fn put<S: Simd>(self, item: usize, at: usize, value: S::f32s, streaming: bool) {
+    pub fn put<S: Simd, const STREAMING: bool>(self, item: usize, at: usize, value: S::f32s) {
         let pointer = self.pointer::<S::f32s>(item, at);
-        if streaming && pointer.addr().is_multiple_of(size_of::<S::f32s>()) {
+        if STREAMING {
+            assert!(pointer.addr().is_multiple_of(size_of::<S::f32s>()));
             // SAFETY: as for `set`, and the pointer is aligned to the vector's size.
             unsafe { processor::stream::<S>(pointer, value) }
         } else {
             self.store(item, at, value);
         }
+    }
+}
+
+/// Copies of one [`Strided`] view, each moved on by an entry of a table. The first and the furthest were checked.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Indexed<'a, 's, const WRITABLE: bool, const WIDTH: usize> {
+    first: Strided<'a, WRITABLE, WIDTH>,
+    slots: &'s [u32],
+    pitch: usize,
+}
+
+impl<'a, const WRITABLE: bool, const WIDTH: usize> Indexed<'a, '_, WRITABLE, WIDTH> {
+    #[inline(always)]
+    pub fn at(self, entry: usize) -> Strided<'a, WRITABLE, WIDTH> {
+        Strided { start: self.first.start.wrapping_add(self.slots[entry] as usize * self.pitch), ..self.first }
+    }
+
+    /// `count` entries from `first` on. With a constant count, indices into them need no checks.
+    #[inline(always)]
+    pub fn entries(self, first: usize, count: usize) -> Self {
+        Self { slots: &self.slots[first..][..count], ..self }
     }
 }
 
@@ -163,10 +201,11 @@ pub(crate) struct Bundle<'a, const WRITABLE: bool, const WIDTH: usize, const N: 
 impl<'a, const WRITABLE: bool, const WIDTH: usize, const N: usize> Bundle<'a, WRITABLE, WIDTH, N> {
     #[inline(always)]
     pub fn new(step: isize, count: usize, start: impl Fn(usize) -> (Memory<'a, WRITABLE>, usize)) -> Self {
-        let starts = std::array::from_fn(|run| {
+        let mut starts = [std::ptr::null_mut(); N];
+        for (run, pointer) in starts.iter_mut().enumerate() {
             let (memory, offset) = start(run);
-            memory.strided::<WIDTH>(offset, step, count).start
-        });
+            *pointer = memory.strided::<WIDTH>(offset, step, count).start;
+        }
         Self { starts, step, count, borrow: PhantomData }
     }
 

@@ -3,70 +3,98 @@
 use crate::processor;
 
 const CACHE_LINE: usize = 64;
-/// One request covers a complex element.
-const REQUEST: usize = 2 * CACHE_LINE;
-/// The pace is a fixed-point number with this many fractional bits.
-const FRACTION: u32 = 16;
+/// Pairs of cache lines that are requested together.
+const BURST: usize = 4;
+/// Work is a fixed-point count of elements with this many fractional bits.
+const FRACTION: u32 = 8;
+/// More rows than this are not prefetched.
+const MOST_RUNS: usize = 512;
 
-/// A list of addresses that kernels work through as they go.
+/// Evenly spaced pairs of cache lines.
+#[derive(Clone, Copy, Debug, Default)]
+struct Run {
+    address: usize,
+    /// From the first line of a pair to the second, and to the next pair.
+    second: isize,
+    step: isize,
+    bursts: usize,
+    to_write: bool,
+}
+
+/// Memory that kernels request as they go.
 ///
-/// Requests that come in a burst stall the core once its miss queue is full, so they are spread evenly over the work
+/// Requests that come all at once stall the core when its miss queue fills, so they are spread evenly over the work
 /// that the previous strip turned out to have.
 #[derive(Debug)]
 pub struct Prefetch {
-    requests: Vec<usize>,
-    issued: usize,
-    /// Elements handled since [`Prefetch::start`].
+    /// The work done since [`Prefetch::start`], and that at which the next burst is due.
     work: usize,
-    /// Requests per element.
-    pace: usize,
+    due: usize,
+    interval: usize,
+    current: Run,
+    runs: Vec<Run>,
+    next: usize,
+}
+
+impl Default for Prefetch {
+    fn default() -> Self {
+        let runs = Vec::with_capacity(MOST_RUNS);
+        Self { work: 0, due: usize::MAX, interval: 0, current: Run::default(), runs, next: 0 }
+    }
 }
 
 impl Prefetch {
-    /// Room for requests that cover `bytes`; any more are dropped.
-    pub fn with_capacity(bytes: usize) -> Self {
-        Self { requests: Vec::with_capacity(bytes / REQUEST), issued: 0, work: 0, pace: 0 }
-    }
-
-    /// Forgets the list, and returns the work done since [`Prefetch::start`].
+    /// Forgets what was to be requested, and returns the work done since [`Prefetch::start`].
     pub fn clear(&mut self) -> usize {
-        self.requests.clear();
-        self.issued = 0;
+        self.runs.clear();
+        self.due = usize::MAX;
         std::mem::take(&mut self.work)
     }
 
-    /// Adds `count` pieces of `bytes` each, `step` bytes apart.
-    pub fn add(&mut self, address: usize, bytes: usize, step: isize, count: usize) {
-        let (bytes, count) = if step == bytes as isize { (bytes * count, 1) } else { (bytes, count) };
-        let room = self.requests.capacity() - self.requests.len();
-        let piece = |index: usize| address.wrapping_add_signed(index as isize * step);
-        if bytes <= REQUEST {
-            self.requests.extend((0..count.min(room)).map(piece));
-        } else {
-            let each = bytes.div_ceil(REQUEST).min(room);
-            for start in (0..count.min(room / each.max(1))).map(piece) {
-                self.requests.extend((0..each).map(|request| start.wrapping_add(request * REQUEST)));
-            }
+    /// Adds `count` pieces that are `step` bytes apart, each of one or two `lines`.
+    pub(crate) fn add(&mut self, address: usize, lines: usize, step: isize, count: usize, to_write: bool) {
+        let (second, step) = if lines == 2 { (CACHE_LINE as isize, step) } else { (step, 2 * step) };
+        if count > 0 && self.runs.len() < MOST_RUNS {
+            self.runs.push(Run { address, second, step, bursts: (count * lines).div_ceil(2 * BURST), to_write });
         }
     }
 
-    /// Spreads the list over the next `work` elements.
+    /// Spreads the requests over `work`, as [`Prefetch::clear`] measured it.
     pub fn start(&mut self, work: usize) {
-        self.pace = (self.requests.len() << FRACTION).div_ceil(work.max(1));
+        if let Some(first) = self.runs.first() {
+            // The last requests need time to arrive.
+            self.interval = (work - work / 8) / self.runs.iter().map(|run| run.bursts).sum::<usize>();
+            (self.current, self.next, self.due) = (*first, 1, 0);
+        }
+    }
+
+    /// For a loop whose every turn is only a copy or so: [`Prefetch::advance`] on every eighth `turn`.
+    #[inline(always)]
+    pub(crate) fn every(&mut self, turn: usize) {
+        if turn.is_multiple_of(8) {
+            self.advance(4);
+        }
     }
 
     /// Notes that a kernel has handled `elements`, and issues the requests that are due.
     #[inline(always)]
     pub(crate) fn advance(&mut self, elements: usize) {
-        self.work += elements;
-        let due = (self.work.wrapping_mul(self.pace) >> FRACTION).min(self.requests.len());
-        let mut issued = self.issued;
-        while issued < due {
-            let address = self.requests[issued];
-            processor::prefetch(address);
-            processor::prefetch(address.wrapping_add(CACHE_LINE));
-            issued += 1;
+        self.work += elements << FRACTION;
+        while self.work >= self.due {
+            let Run { mut address, second, step, bursts, to_write } = self.current;
+            for _ in 0..BURST {
+                processor::prefetch(address, to_write);
+                processor::prefetch(address.wrapping_add_signed(second), to_write);
+                address = address.wrapping_add_signed(step);
+            }
+            (self.current.address, self.current.bursts) = (address, bursts - 1);
+            self.due += self.interval;
+            if bursts == 1 {
+                match self.runs.get(self.next) {
+                    Some(run) => (self.current, self.next) = (*run, self.next + 1),
+                    None => self.due = usize::MAX,
+                }
+            }
         }
-        self.issued = issued;
     }
 }

@@ -4,22 +4,26 @@
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64 as x86;
 
-use fearless_simd::Simd;
+use fearless_simd::prelude::*;
 
-/// Asks for the cache line at `address` to be brought into L2.
+/// Asks for the cache line at `address` to be brought close. On Zen 5, asking for L1 measures faster than asking for L2.
 #[inline(always)]
-pub(crate) fn prefetch(address: usize) {
+pub(crate) fn prefetch(address: usize, to_write: bool) {
     // SAFETY: a prefetch is a hint. It never faults and changes no memory, whatever the address.
     #[cfg(target_arch = "x86_64")]
     unsafe {
-        x86::_mm_prefetch::<{ x86::_MM_HINT_T1 }>(std::ptr::without_provenance(address));
+        if to_write {
+            std::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+        } else {
+            x86::_mm_prefetch::<{ x86::_MM_HINT_T0 }>(std::ptr::without_provenance(address));
+        }
     }
     // SAFETY: as above.
     #[cfg(target_arch = "aarch64")]
     unsafe {
         std::arch::asm!("prfm pldl2keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
     }
-    let _ = address;
+    let _ = (address, to_write);
 }
 
 /// Stores `value` without reading its cache line first or keeping it.
@@ -44,6 +48,42 @@ pub(crate) unsafe fn stream<S: Simd>(to: *mut S::f32s, value: S::f32s) {
     unsafe {
         to.write_unaligned(value);
     }
+}
+
+/// Applies a pair of x86 shuffles to native vectors of 64 or 32 bytes, and returns their results.
+macro_rules! wide_shuffles {
+    ($a:ident, $b:ident, $($bytes:literal => $low:expr, $high:expr;)*) => {
+        // SAFETY: a native vector of each size exists only at a level that has the shuffles of that size, and both
+        // types are plain numbers.
+        #[cfg(target_arch = "x86_64")]
+        unsafe {
+            use std::mem::transmute_copy;
+            $(if size_of::<S::f32s>() == $bytes {
+                let ($a, $b) = (transmute_copy(&$a), transmute_copy(&$b));
+                return (transmute_copy(&$low), transmute_copy(&$high));
+            })*
+        }
+    };
+}
+
+/// Interleaves the low halves, and the high halves, of each quad of four numbers.
+#[inline(always)]
+pub(crate) fn zip_within_quads<S: Simd>(a: S::f32s, b: S::f32s) -> (S::f32s, S::f32s) {
+    wide_shuffles!(a, b,
+        64 => x86::_mm512_unpacklo_ps(a, b), x86::_mm512_unpackhi_ps(a, b);
+        32 => x86::_mm256_unpacklo_ps(a, b), x86::_mm256_unpackhi_ps(a, b);
+    );
+    a.interleave(b)
+}
+
+/// The even quads of `a` then `b`, and the odd ones.
+#[inline(always)]
+pub(crate) fn unzip_quads<S: Simd>(a: S::f32s, b: S::f32s) -> (S::f32s, S::f32s) {
+    wide_shuffles!(a, b,
+        64 => x86::_mm512_shuffle_f32x4::<0b10_00_10_00>(a, b), x86::_mm512_shuffle_f32x4::<0b11_01_11_01>(a, b);
+        32 => x86::_mm256_permute2f128_ps::<0x20>(a, b), x86::_mm256_permute2f128_ps::<0x31>(a, b);
+    );
+    (a, b)
 }
 
 /// Orders this thread's streaming stores before its later stores. Call it before telling another thread of them.

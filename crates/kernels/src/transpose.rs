@@ -1,36 +1,71 @@
-//! The 16 × 16 transpose that moves rows into lanes and back.
+//! The 16 × 16 transpose that moves rows into lanes and back, as blocks of the native width.
 
 use fearless_simd::prelude::*;
 
 use crate::level::parts;
+use crate::processor::{unzip_quads, zip_within_quads};
+
+/// A block's rows, halfway through a transpose.
+type Quads<S> = [[<S as Simd>::f32s; 4]; 4];
 
 /// Transposes the square whose native vectors `load(row, column)` gives, into `store(row, column, vector)`.
 #[inline(always)]
 pub(crate) fn transpose<S: Simd>(
     simd: S,
     load: impl Fn(usize, usize) -> S::f32s,
-    mut store: impl FnMut(usize, usize, S::f32s),
+    store: impl Fn(usize, usize, S::f32s),
 ) {
     // Columns outermost, so that the stores to one row, which may bypass the cache, come close together.
     for column in parts(simd) {
         for row in parts(simd) {
-            let mut block = [S::f32s::splat(simd, 0.0); 16];
-            unroll!(index < S::f32s::LEN => block[index] = load(row + index, column));
-            unroll!(_round < S::f32s::LEN.ilog2() => block = riffle::<S>(block));
-            unroll!(index < S::f32s::LEN => store(column + index, row, block[index]));
+            finish::<S>(begin(simd, &load, row, column), &store, column, row);
         }
     }
 }
 
-/// A perfect shuffle of the block's numbers. As many as a row index has bits make a transpose.
+/// [`transpose`], where `store` overwrites what `load` reads.
 #[inline(always)]
-fn riffle<S: Simd>(block: [S::f32s; 16]) -> [S::f32s; 16] {
-    let mut next = block;
-    let half = S::f32s::LEN / 2;
-    unroll!(index < S::f32s::LEN / 2 => {
-        let (low, high) = block[index].interleave(block[index + half]);
-        next[(2 * index) % 16] = low;
-        next[(2 * index + 1) % 16] = high;
+pub(crate) fn transpose_in_place<S: Simd>(
+    simd: S,
+    load: impl Fn(usize, usize) -> S::f32s,
+    store: impl Fn(usize, usize, S::f32s),
+) {
+    for row in parts(simd) {
+        finish::<S>(begin(simd, &load, row, row), &store, row, row);
+        for column in parts(simd).filter(|column| *column > row) {
+            let (above, below) = (begin(simd, &load, row, column), begin(simd, &load, column, row));
+            finish::<S>(above, &store, column, row);
+            finish::<S>(below, &store, row, column);
+        }
+    }
+}
+
+/// Loads a block, and transposes each 4 × 4 square where it lies: shuffles within four numbers are the cheapest.
+#[inline(always)]
+fn begin<S: Simd>(simd: S, load: &impl Fn(usize, usize) -> S::f32s, row: usize, column: usize) -> Quads<S> {
+    let mut turned = [[S::f32s::splat(simd, 0.0); 4]; 4];
+    unroll!(quad < S::f32s::LEN / 4 => {
+        let first = row + 4 * quad;
+        let (a, b) = zip_within_quads::<S>(load(first, column), load(first + 2, column));
+        let (c, d) = zip_within_quads::<S>(load(first + 1, column), load(first + 3, column));
+        (turned[0][quad % 4], turned[1][quad % 4]) = zip_within_quads::<S>(a, c);
+        (turned[2][quad % 4], turned[3][quad % 4]) = zip_within_quads::<S>(b, d);
     });
-    next
+    turned
+}
+
+/// Makes the squares change places, and stores the block.
+#[inline(always)]
+fn finish<S: Simd>(turned: Quads<S>, store: &impl Fn(usize, usize, S::f32s), row: usize, column: usize) {
+    let quads = S::f32s::LEN / 4;
+    unroll!(within < 4 => {
+        let mut vectors = turned[within % 4];
+        for _ in 0..quads.ilog2() {
+            let before = vectors;
+            for pair in 0..quads / 2 {
+                (vectors[pair], vectors[pair + quads / 2]) = unzip_quads::<S>(before[2 * pair], before[2 * pair + 1]);
+            }
+        }
+        unroll!(quad < S::f32s::LEN / 4 => store(row + 4 * quad + within, column, vectors[quad % 4]));
+    });
 }

@@ -12,7 +12,7 @@ use super::SystemMemory;
 use super::bind::{BoundStage, Kernel};
 use super::constants::words;
 use super::line::Operands;
-use super::patches::Footprint;
+use super::patches::{Cursor, Footprint, Movement};
 use crate::schedule::{Access, Group, Limits, Place, Span, Stage, Task, Transfer, Transform, Work};
 
 /// System memory as one block may use it.
@@ -39,18 +39,20 @@ pub(crate) struct Workspace {
     states_per_group: usize,
     /// The work that kernels counted in the last group, over which the next one's prefetches are spread.
     work: usize,
+    /// One for each input and one for the put; then as many again for the group that is being prefetched.
+    cursors: Vec<Cursor>,
 }
 
 impl Workspace {
     /// `groups` gives how many the SPE has in a block.
-    pub fn new(stage: &Stage, bound: &BoundStage, groups: impl FnOnce() -> usize) -> Self {
+    pub fn new(task: &Task, stage: &Stage, bound: &BoundStage, groups: impl FnOnce() -> usize) -> Self {
         let states = stage.code.steps.iter().zip(&bound.kernels).map(|(step, kernel)| match (&step.work, kernel) {
             (Work::Line { output, .. }, Kernel::Line(kernel)) => kernel.states() * output.parts,
             _ => 0,
         });
         let states_per_group = states.sum();
         let state = vec![State::default(); states_per_group * if stage.tiling.serial { groups() } else { 1 }];
-        Self { state, states_per_group, work: 0 }
+        Self { state, states_per_group, work: 0, cursors: vec![Cursor::default(); 2 * (task.inputs.len() + 1)] }
     }
 
     pub fn restart(&mut self) {
@@ -85,13 +87,15 @@ impl Firer<'_> {
         observer: &mut impl Observer,
     ) {
         let depth = self.stage.buffers.saturating_sub(1);
+        workspace.cursors.fill(Cursor::default());
+        let (cursors, cursors_ahead) = workspace.cursors.split_at_mut(self.task.inputs.len() + 1);
         let mut upcoming = groups.clone().chain(later).skip(depth).take_while(|_| depth > 0);
         for (position, group) in groups.enumerate() {
             if observer.stopped() {
                 break;
             }
             prefetch.clear();
-            upcoming.next().inspect(|next| self.list_prefetches(next, prefetch));
+            upcoming.next().inspect(|next| self.list_prefetches(next, cursors_ahead, prefetch));
             prefetch.start(workspace.work);
 
             let first = if self.stage.tiling.serial { position * workspace.states_per_group } else { 0 };
@@ -100,7 +104,7 @@ impl Firer<'_> {
                 state.fill(State::default());
             }
             for step in 0..self.bound.kernels.len() {
-                self.step(step, &group, arena, prefetch, &mut state);
+                self.step(step, &group, (arena, prefetch), &mut state, cursors);
                 observer.step_done(step, &group);
             }
             workspace.work = prefetch.clear();
@@ -122,27 +126,47 @@ impl Firer<'_> {
         self.slots(place, 0..place.order.len())
     }
 
-    fn list_prefetches(&self, group: &Group, prefetch: &mut Prefetch) {
-        let mut list = |access: &Access, end: u64, span: Span, place: &Place| {
-            let memory = self.memories.system.readable(access.buffer);
-            let limits = self.memories.limits(access, end);
-            let footprint = self.footprint(group, span);
-            footprint.patches(access, &limits, place.order.len(), |patch, elements| {
-                patch.prefetch(memory, elements.len(), prefetch)
-            });
-        };
+    #[inline]
+    fn getting(&self, get: &Transfer) -> Movement<'_> {
+        let access = &self.task.inputs[get.input];
+        let limits = self.memories.limits(access, self.memories.ends[get.input]);
+        Movement { access, limits, span: get.span, elements: get.place.order.len() }
+    }
+
+    #[inline]
+    fn putting(&self, place: &Place) -> Movement<'_> {
+        let (access, elements) = (&self.stage.put, place.order.len());
+        Movement { access, limits: self.memories.limits(access, self.memories.ticks.end), span: Span::SAME, elements }
+    }
+
+    fn list_prefetches(&self, group: &Group, cursors: &mut [Cursor], prefetch: &mut Prefetch) {
+        let (system, tiling) = (self.memories.system, &self.stage.tiling);
         for step in &self.stage.code.steps {
             for get in step.work.gets() {
-                list(&self.task.inputs[get.input], self.memories.ends[get.input], get.span, &get.place);
+                let (movement, cursor) = (self.getting(get), &mut cursors[get.input]);
+                let memory = system.readable(movement.access.buffer);
+                cursor.patches(tiling, &movement, group, |patch, elements| {
+                    patch.prefetch(memory, elements.len(), prefetch)
+                });
             }
             // A store that goes through the caches must first fetch its line.
             if let (Work::Put(place), false) = (&step.work, self.stage.streaming) {
-                list(&self.stage.put, self.memories.ticks.end, Span::SAME, place);
+                let (memory, cursor) = (system.writable(self.stage.put.buffer), &mut cursors[self.task.inputs.len()]);
+                cursor.patches(tiling, &self.putting(place), group, |patch, elements| {
+                    patch.prefetch(memory, elements.len(), prefetch)
+                });
             }
         }
     }
 
-    fn step(&self, step: usize, group: &Group, arena: &mut [f32], prefetch: &mut Prefetch, state: &mut &mut [State]) {
+    fn step(
+        &self,
+        step: usize,
+        group: &Group,
+        (arena, prefetch): (&mut [f32], &mut Prefetch),
+        state: &mut &mut [State],
+        cursors: &mut [Cursor],
+    ) {
         let (work, kernel) = (&self.stage.code.steps[step].work, &self.bound.kernels[step]);
         if let (Work::Line { inputs, output, scratch, .. }, Kernel::Line(kernel)) = (work, kernel) {
             let (bases, line) = (&self.bound.bases, self.stage.tiling.line);
@@ -164,8 +188,8 @@ impl Firer<'_> {
         }
         let core = &mut Core { level: self.level, local: arena.into(), prefetch };
         match (work, kernel) {
-            (Work::Get(get), _) => self.get(core, get, group),
-            (Work::Put(place), _) => self.put(core, place, group),
+            (Work::Get(get), _) => self.get(core, get, group, &mut cursors[get.input]),
+            (Work::Put(place), _) => self.put(core, place, group, &mut cursors[self.task.inputs.len()]),
             (Work::Copy { from, to }, _) => {
                 transfer::rearrange(core, self.all_slots(from), self.all_slots(to), to.parts)
             }
@@ -187,59 +211,62 @@ impl Firer<'_> {
                 map::run(core, each, *count);
             }
             (Work::Transform(transform), Kernel::Transform { fft, window, spectrum, scale }) => {
-                let legs = self.legs(transform, group);
+                let mut legs = Legs::default();
+                let legs = self.find_legs(&mut legs, transform, group, cursors).map(|()| &legs);
                 if legs.is_none() {
-                    transform.gets.iter().for_each(|get| self.get(core, get, group));
+                    transform.gets.iter().for_each(|get| self.get(core, get, group, &mut cursors[get.input]));
                 }
-                let Transform { forward, inverse, local, .. } = *transform;
-                let work =
-                    fft::Work { window: window.as_ref(), forward, spectrum: spectrum.as_ref(), scale: *scale, inverse };
-                fft.run(core, self.bound.bases[local.0], legs.as_ref(), &work);
+                let kind = match spectrum {
+                    Some(spectrum) => fft::Kind::Convolve(spectrum),
+                    None if transform.inverse => fft::Kind::Inverse,
+                    None => fft::Kind::Forward,
+                };
+                let work = fft::Work { kind, window: window.as_ref(), scale: *scale };
+                fft.run(core, self.bound.bases[transform.local.0], legs, &work);
             }
             _ => unreachable!("each step is bound to a kernel of its own kind"),
         }
     }
 
-    fn get(&self, core: &mut Core, get: &Transfer, group: &Group) {
-        let access = &self.task.inputs[get.input];
-        let (memory, limits) =
-            (self.memories.system.readable(access.buffer), self.memories.limits(access, self.memories.ends[get.input]));
-        self.footprint(group, get.span).patches(access, &limits, get.place.order.len(), |patch, elements| {
+    fn get(&self, core: &mut Core, get: &Transfer, group: &Group, cursor: &mut Cursor) {
+        let movement = self.getting(get);
+        let memory = self.memories.system.readable(movement.access.buffer);
+        cursor.patches(&self.stage.tiling, &movement, group, |patch, elements| {
             transfer::get(core, memory, patch, self.slots(&get.place, elements));
         });
     }
 
-    fn put(&self, core: &mut Core, place: &Place, group: &Group) {
-        let access = &self.stage.put;
-        let (memory, limits) =
-            (self.memories.system.writable(access.buffer), self.memories.limits(access, self.memories.ticks.end));
-        self.footprint(group, Span::SAME).patches(access, &limits, place.order.len(), |patch, elements| {
+    fn put(&self, core: &mut Core, place: &Place, group: &Group, cursor: &mut Cursor) {
+        let memory = self.memories.system.writable(self.stage.put.buffer);
+        cursor.patches(&self.stage.tiling, &self.putting(place), group, |patch, elements| {
             transfer::put(core, self.slots(place, elements), memory, patch, self.stage.streaming);
         });
     }
 
-    /// The transform's input where it lies in system memory, if its first pass can read it there.
-    fn legs(&self, transform: &Transform, group: &Group) -> Option<Legs<'_>> {
-        let count = transform.layout.legs()?;
-        let length = transform.gets.iter().map(|get| get.place.order.len()).sum::<usize>() / count;
-        let (mut legs, mut leg) = (None::<Legs>, 0);
+    /// Points `legs` at the transform's input in system memory, if its first pass can read it there.
+    fn find_legs<'m>(
+        &'m self,
+        legs: &mut Legs<'m>,
+        transform: &Transform,
+        group: &Group,
+        cursors: &mut [Cursor],
+    ) -> Option<()> {
+        let (length, mut leg) = (transform.layout.leg_length()?, 0);
         for get in &transform.gets {
-            let (access, elements) = (&self.task.inputs[get.input], get.place.order.len());
-            let limits = self.memories.limits(access, self.memories.ends[get.input]);
-            let (patch, covered) = self.footprint(group, get.span).patch(access, &limits, 0..elements);
-            let memory = self.memories.system.readable(access.buffer);
-            let legs =
-                legs.get_or_insert(Legs { starts: [(memory, 0); LANES], step: patch.step, packing: patch.packing });
-            let alike = (legs.step, legs.packing) == (patch.step, patch.packing);
-            if covered < elements || elements % length != 0 || !patch.lanes_adjoin() || !alike {
+            let movement = self.getting(get);
+            let patch =
+                cursors[get.input].whole(&self.stage.tiling, &movement, group).filter(|patch| patch.lanes_adjoin())?;
+            if leg > 0 && (legs.step, legs.packing) != (patch.step, patch.packing) || movement.elements % length != 0 {
                 return None;
             }
-            for element in (0..elements).step_by(length) {
-                legs.starts[leg] = (memory, patch.starts[0].wrapping_add_signed(element as isize * patch.step));
-                leg += 1;
+            (legs.step, legs.packing) = (patch.step, patch.packing);
+            let (memory, mut element) = (self.memories.system.readable(movement.access.buffer), 0);
+            while element < movement.elements {
+                legs.starts[leg] = (memory, patch.start(0).wrapping_add_signed(element as isize * patch.step));
+                (leg, element) = (leg + 1, element + length);
             }
         }
-        legs
+        (leg > 0).then_some(())
     }
 
     /// Zeroes what lies outside `0..extent` along the line. Only the first and last rows of a stream have any.

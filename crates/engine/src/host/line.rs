@@ -3,15 +3,13 @@
 use std::sync::Arc;
 
 use gedae_kernels::line::{self, Biquad, Coefficient, Interpolator, State};
-use gedae_kernels::transfer::{self, Packing, Patch, Slots};
+use gedae_kernels::transfer::{self, Packing, Patch, Slots, Starts};
 use gedae_kernels::{Core, LANES, Level, Line, Prefetch, Writable};
+use gedae_primitives::MAX_ROW_INPUTS;
 use gedae_primitives::ir::{Node, Op, Program, Reduction, RowKernel, Scan};
 
 use super::Constants;
 use crate::schedule::{Place, Span};
-
-/// The most inputs that a [`RowKernel`] may have.
-const MOST_ROWS: usize = 16;
 
 pub(super) enum LineKernel {
     /// Each phase makes every `phases.len()`th output, from inputs `hop` apart.
@@ -195,14 +193,13 @@ impl Operands<'_> {
 
     /// Takes the rows out of their lanes into plain slices, calls the kernel on each, and puts the results back.
     fn row_by_row(&self, kernel: &dyn RowKernel, level: Level, arena: &mut [f32], prefetch: &mut Prefetch) {
-        assert!(self.inputs.len() <= MOST_ROWS, "a row kernel has at most {MOST_ROWS} inputs");
         let length = |place: &Place| place.order.len() * place.parts;
         let pitch = |place: &Place| length(place).next_multiple_of(LANES);
         let start = |port: usize| self.scratch + self.inputs[..port].iter().map(pitch).sum::<usize>() * LANES;
         let patch = |place: &Place, start: usize| Patch {
             packing: if place.parts == 2 { Packing::Interleaved } else { Packing::Real },
             present: u16::MAX >> (LANES - self.rows),
-            starts: std::array::from_fn(|lane| start + lane * pitch(place)),
+            starts: Starts::Even { first: start, step: pitch(place) as isize },
             step: place.parts as isize,
             block_step: (place.parts * LANES) as isize,
         };
@@ -222,7 +219,7 @@ impl Operands<'_> {
             let row = |port: usize| {
                 self.inputs.get(port).map(|input| &inputs[start(port) + lane * pitch(input)..][..length(input)])
             };
-            let rows: [&[f32]; MOST_ROWS] = std::array::from_fn(|port| row(port).unwrap_or_default());
+            let rows: [&[f32]; MAX_ROW_INPUTS] = std::array::from_fn(|port| row(port).unwrap_or_default());
             kernel.run(
                 &rows[..self.inputs.len()],
                 &mut output[..length(self.output)],

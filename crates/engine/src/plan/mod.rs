@@ -21,7 +21,7 @@ use std::collections::HashMap;
 use gedae_document::Diagnostic;
 use gedae_kernels::Level;
 use gedae_primitives::ir::{Count, Node, Supply};
-pub(crate) use machine::Machine;
+use machine::Machine;
 
 use crate::schedule::{Job, Phase, Plan, Schedule};
 use crate::{Graph, MAX_SPES, verify};

@@ -15,9 +15,9 @@ use crate::schedule::{Access, BufferId, Span};
 const VECTOR: f64 = 1.0;
 const TRANSPOSE: f64 = 1.5;
 const LANE_BY_LANE: f64 = 12.0;
-const OUTSIDE_L1: f64 = 0.75;
+const OUTSIDE_L1: f64 = 0.6;
 /// Finding a group's rows in one buffer.
-const ADDRESSING: f64 = 30.0;
+const ADDRESSING: f64 = 20.0;
 
 /// The most bytes that a block should span in time, which limits the ticks that can fill rows or lanes.
 pub(super) const LARGEST_BLOCK: usize = 16 << 20;

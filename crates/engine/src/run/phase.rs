@@ -18,7 +18,6 @@ use super::progress::Board;
 use super::worker::{Duty, Worker, strips_of};
 use crate::Graph;
 use crate::host::{Bound, Constants, Memories, Pages, Region, SystemMemory, Workspace};
-use crate::plan::Machine;
 use crate::schedule::{Buffer, Firing, Job, Phase, Plan, Rounds, Storage, Task, TaskId};
 use crate::trace::{Awaited, Recorder};
 
@@ -179,7 +178,7 @@ impl<'a> Prepared<'a> {
             };
             if let (Some(stage), Some(bound)) = (task.stage(), &self.bound.stages[index]) {
                 let strips = strips_of(&duty, stage, 0, stage.tiling.strips(1));
-                duty.workspace = Workspace::new(stage, bound, || stage.tiling.groups(0..1, strips).count());
+                duty.workspace = Workspace::new(task, stage, bound, || stage.tiling.groups(0..1, strips).count());
             }
             Some(duty)
         };
@@ -197,7 +196,7 @@ impl<'a> Prepared<'a> {
             spe,
             duties,
             arena,
-            prefetch: Prefetch::with_capacity(Machine::here().l2 * 5 / 8),
+            prefetch: Prefetch::default(),
             scratch: vec![0; self.setting.ends.scratch_bytes()],
             rounds: Rounds::new(phase),
             counts: counts.to_vec(),

@@ -89,7 +89,7 @@ pub struct Transfer {
     pub span: Span,
 }
 
-/// A forward transform, an inverse one, or both, in place.
+/// A forward transform, an inverse one, or with a spectrum both, in place.
 #[derive(Clone, Debug)]
 pub struct Transform {
     pub layout: fft::Layout,
@@ -97,7 +97,7 @@ pub struct Transform {
     /// Gets that fill the buffer end to end. The first pass reads system memory in their place where it can.
     pub gets: Vec<Transfer>,
     pub window: Option<NodeId>,
-    pub forward: bool,
+    /// What a forward transform is multiplied by on its way to the inverse one.
     pub spectrum: Option<NodeId>,
     pub inverse: bool,
 }

@@ -14,6 +14,9 @@ macro_rules! with_radix {
     ($value:expr, $radix:ident => $body:expr) => {
         with_radix!(@among $value, $radix, $body, 2 3 4 5 6 7 8 9 10 11 12 13 15 16)
     };
+    ($value:expr, twiddled $radix:ident => $body:expr) => {
+        with_radix!(@among $value, $radix, $body, 2 3 4 5 6 7 8 9 10 11 12 13)
+    };
     (@among $value:expr, $radix:ident, $body:expr, $($each:literal)*) => {
         match $value {
             $($each => {
@@ -66,16 +69,13 @@ const ROOTS: [[(f32, f32); 16]; 17] = {
 /// The butterflies at one SIMD level.
 #[derive(Clone, Copy)]
 pub(super) struct Butterflies<S: Simd> {
-    simd: S,
-    /// 1, hidden from the optimiser. A butterfly is mostly additions, and some processors have adders and multipliers
-    /// side by side; writing a share of them as `x * 1 + y` gives the same bits and keeps both busy.
-    one: S::f32s,
+    pub simd: S,
 }
 
 impl<S: Simd> Butterflies<S> {
     #[inline(always)]
     pub fn new(simd: S) -> Self {
-        Self { simd, one: S::f32s::splat(simd, std::hint::black_box(1.0)) }
+        Self { simd }
     }
 
     #[inline(always)]
@@ -83,30 +83,35 @@ impl<S: Simd> Butterflies<S> {
         [Complex::splat(self.simd, 0.0, 0.0); 16]
     }
 
-    /// Transforms the first `R` points in place.
+    /// Transforms `R` points. Every `load` comes before the first `store`.
     #[inline(always)]
-    pub fn forward<const R: usize>(self, x: &mut Points<S>) {
+    pub fn forward<const R: usize>(self, load: impl Fn(usize) -> Complex<S>, store: impl Fn(usize, Complex<S>)) {
+        if const { R == 9 } {
+            return self.square::<3>(load, store);
+        } else if const { R == 16 } {
+            return self.square::<4>(load, store);
+        }
+        let x = &mut self.zeros();
+        unroll!(k < R => x[k] = load(k));
         if const { R == 6 } {
             self.coprime::<2, 3>(x);
         } else if const { R == 8 } {
             self.eight(x);
-        } else if const { R == 9 } {
-            self.square::<3>(x);
         } else if const { R == 10 } {
             self.coprime::<2, 5>(x);
         } else if const { R == 12 } {
             self.coprime::<4, 3>(x);
         } else if const { R == 15 } {
             self.coprime::<3, 5>(x);
-        } else if const { R == 16 } {
-            self.square::<4>(x);
-        } else {
+        } else if const { R != 9 && R != 16 } {
             self.simple::<R>(x);
         }
+        unroll!(k < R => store(k, x[k]));
     }
 
+    /// A radix that is not split further.
     #[inline(always)]
-    fn simple<const R: usize>(self, x: &mut Points<S>) {
+    pub fn simple<const R: usize>(self, x: &mut Points<S>) {
         if const { R == 2 } {
             (x[0], x[1]) = (x[0] + x[1], x[0] - x[1]);
         } else if const { R == 4 } {
@@ -118,7 +123,7 @@ impl<S: Simd> Butterflies<S> {
 
     #[inline(always)]
     fn four(self, [a, b, c, d]: [Complex<S>; 4]) -> [Complex<S>; 4] {
-        let (even, odd) = (a.scale_add(self.one, c), b.scale_add(self.one, d));
+        let (even, odd) = (a + c, b + d);
         let (first, third) = (a - c).cross(b - d);
         [even + odd, first, even - odd, third]
     }
@@ -173,20 +178,28 @@ impl<S: Simd> Butterflies<S> {
         });
     }
 
-    /// `A * A` points by Cooley and Tukey's algorithm.
+    /// `A * A` points by Cooley and Tukey's algorithm. They fill the registers, so each is loaded as late and stored as
+    /// early as it can be.
     #[inline(always)]
-    fn square<const A: usize>(self, x: &mut Points<S>) {
-        let (mut grid, mut short) = (*x, *x);
+    fn square<const A: usize>(self, load: impl Fn(usize) -> Complex<S>, store: impl Fn(usize, Complex<S>)) {
+        let (mut grid, mut short) = (self.zeros(), self.zeros());
         unroll!(b < A => {
-            unroll!(a < A => short[a] = x[(a * A + b) % 16]);
-            self.simple::<A>(&mut short);
-            unroll!(a < A => grid[(a * A + b) % 16] = self.turn(short[a], a * b, A * A));
+            unroll!(a < A => short[a] = load(a * A + b));
+            self.column::<A>(b, &mut short);
+            unroll!(a < A => grid[(a * A + b) % 16] = short[a]);
         });
         unroll!(a < A => {
             unroll!(b < A => short[b] = grid[(a * A + b) % 16]);
             self.simple::<A>(&mut short);
-            unroll!(b < A => x[(b * A + a) % 16] = short[b]);
+            unroll!(b < A => store(b * A + a, short[b]));
         });
+    }
+
+    /// The first half of [`Self::square`], for the points `A` apart from `column` on.
+    #[inline(always)]
+    pub fn column<const A: usize>(self, column: usize, x: &mut Points<S>) {
+        self.simple::<A>(x);
+        unroll!(a < A => x[a] = self.turn(x[a], a * column, A * A));
     }
 
     /// `value * exp(-2πik / n)`, for constant `k` and `n`.

@@ -24,11 +24,22 @@ impl Factors {
         Self { numbers, start }
     }
 
-    /// `count` entries from `first` on.
+    /// The first `count` groups of `size` entries, over and over.
     #[inline(always)]
-    pub(super) fn entries<const ALONG: bool>(&self, first: usize, count: usize) -> Entries<'_, ALONG> {
-        let width = if ALONG { LANES } else { 1 };
-        Entries(&self.numbers[self.start + first * width..][..count * width])
+    pub(super) fn cycle<const ALONG: bool>(
+        &self,
+        count: usize,
+        size: usize,
+    ) -> impl Iterator<Item = Entries<'_, ALONG>> {
+        let numbers = size * if ALONG { LANES } else { 1 };
+        self.numbers[self.start..][..count * numbers].chunks_exact(numbers).map(Entries).cycle()
+    }
+
+    /// Number `index` of the groups of `size` entries.
+    #[inline(always)]
+    pub(super) fn group<const ALONG: bool>(&self, index: usize, size: usize) -> Entries<'_, ALONG> {
+        let numbers = size * if ALONG { LANES } else { 1 };
+        Entries(&self.numbers[self.start + index * numbers..][..numbers])
     }
 }
 

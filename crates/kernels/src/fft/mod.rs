@@ -7,6 +7,7 @@
 #[macro_use]
 mod butterfly;
 mod factors;
+mod leaf;
 mod pass;
 mod radices;
 #[cfg(test)]
@@ -14,9 +15,13 @@ mod tests;
 
 pub use factors::Factors;
 
+use self::leaf::Leaves;
 use crate::complex::PAIR;
 use crate::transfer::Packing;
 use crate::{Core, LANES, Readable};
+
+/// Complex elements that any current processor's L1 holds.
+const ELEMENTS_IN_L1: usize = 256;
 
 /// Whether `length` is made of primes that the transform has butterflies for.
 pub fn supports(length: usize) -> bool {
@@ -49,9 +54,11 @@ struct Pass {
     radix: usize,
     /// Slots between the smaller blocks, padding included.
     stride: u32,
-    /// The slot of each butterfly's first point.
+    /// The slot of the first point of each butterfly that one call does.
     slots: Vec<u32>,
     twiddles: Factors,
+    /// Butterflies in a block, after which the twiddles repeat.
+    period: usize,
 }
 
 /// Where the points of a transform lie in its buffer. Cheap to make, unlike an [`Fft`].
@@ -113,9 +120,21 @@ impl Layout {
         (0..reversed.len()).map(|element| reversed[element % tiles * LANES + element / tiles]).collect()
     }
 
-    /// How many separate runs the first pass reads, or `None` if the transform is too short to have such a pass.
-    pub fn legs(&self) -> Option<usize> {
-        (self.twiddled_passes() > 0).then(|| self.digits[0].0)
+    /// The elements in each of the runs that the first pass reads, or `None` if the transform is too short to have one.
+    #[inline]
+    pub fn leg_length(&self) -> Option<usize> {
+        (self.twiddled_passes() > 0).then(|| self.digits[1..].iter().map(|digit| digit.0).product())
+    }
+
+    /// The first pass whose blocks fit L1.
+    fn depth_in_l1(&self) -> usize {
+        self.digits.iter().take_while(|(radix, stride)| radix * *stride as usize > ELEMENTS_IN_L1 * 9 / 8).count()
+    }
+
+    /// The first slot of each butterfly of the pass at `depth`, in a block that fits L1 or else in its own.
+    fn slots_in_call(&self, depth: usize) -> Vec<u32> {
+        let digits = self.digits.iter().enumerate().skip(depth.min(self.depth_in_l1()));
+        slots_of(digits.filter(|(own, _)| *own != depth).map(|(_, digit)| digit))
     }
 
     fn twiddled_passes(&self) -> usize {
@@ -130,24 +149,36 @@ fn slots_of<'a>(digits: impl Iterator<Item = &'a (usize, u32)>) -> Vec<u32> {
     })
 }
 
-/// The signal in system memory, as [`Layout::legs`] equal runs of elements whose lanes adjoin.
+/// The signal in system memory, as runs of [`Layout::leg_length`] elements whose lanes adjoin.
 pub struct Legs<'a> {
     pub starts: [(Readable<'a>, usize); LANES],
     pub step: isize,
     pub packing: Packing,
 }
 
-/// What one call does. A forward and an inverse transform with a spectrum between them are a convolution.
-#[derive(Clone, Copy, Default)]
+impl Default for Legs<'_> {
+    #[inline]
+    fn default() -> Self {
+        Self { starts: [(Readable::from(&[][..]), 0); LANES], step: 0, packing: Packing::Planar }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Kind<'a> {
+    Forward,
+    Inverse,
+    /// Forward, times a table from [`Fft::spectrum`], and inverse.
+    Convolve(&'a Factors),
+}
+
+/// What one call does.
+#[derive(Clone, Copy)]
 pub struct Work<'a> {
-    /// From [`Fft::window`]: multiplies the signal first.
+    pub kind: Kind<'a>,
+    /// From [`Fft::window`]: multiplies the signal before a forward transform.
     pub window: Option<&'a Factors>,
-    pub forward: bool,
-    /// From [`Fft::spectrum`]: multiplies the spectrum.
-    pub spectrum: Option<&'a Factors>,
-    /// Multiplies the spectrum just before the inverse transform.
+    /// Multiplies the result of an inverse transform.
     pub scale: Option<f32>,
-    pub inverse: bool,
 }
 
 /// A transform of one length, with its twiddles.
@@ -155,7 +186,7 @@ pub struct Work<'a> {
 pub struct Fft {
     layout: Layout,
     passes: Vec<Pass>,
-    /// With [`Lanes::Along`], the elements in the order of their frequencies' residues.
+    /// The leaves of a block that fits L1; with [`Lanes::Along`], all elements in the order of their frequencies' residues.
     leaf_slots: Vec<u32>,
 }
 
@@ -169,20 +200,24 @@ impl Fft {
         let passes = (0..layout.twiddled_passes())
             .map(|depth| {
                 let (radix, stride) = layout.digits[depth];
-                let slots = slots_of(layout.digits[depth + 1..].iter());
-                let blocks = layout.length / (radix * slots.len() * width);
-                let twiddles = Factors::new(lanes, slots.len() * 2 * (radix - 1), |entry, lane| {
+                let period: usize = layout.digits[depth + 1..].iter().map(|digit| digit.0).product();
+                let blocks = layout.length / (radix * period * width);
+                let twiddles = Factors::new(lanes, period * 2 * (radix - 1), |entry, lane| {
                     let (butterfly, leg) = (entry / 2 / (radix - 1), entry / 2 % (radix - 1) + 1);
                     roots[(butterfly * width + lane) * leg * blocks][entry % 2]
                 });
-                Pass { radix, stride, slots, twiddles }
+                Pass { radix, stride, slots: layout.slots_in_call(depth), twiddles, period }
             })
             .collect();
-        let leaf_slots = if lanes == Lanes::Along { slots_of(layout.digits.iter().rev()) } else { Vec::new() };
+        let leaf_slots = if lanes == Lanes::Along {
+            slots_of(layout.digits.iter().rev())
+        } else {
+            layout.slots_in_call(layout.twiddled_passes())
+        };
         Self { layout, passes, leaf_slots }
     }
 
-    /// The table for [`Work::window`], from each point's weight. The layout must have [`Layout::legs`].
+    /// The table for [`Work::window`], from each point's weight. The layout must have a [`Layout::leg_length`].
     pub fn window(&self, weight: impl Fn(usize) -> f32) -> Factors {
         let (pass, width) = (&self.passes[0], self.layout.lanes.points_per_element());
         Factors::new(self.layout.lanes, self.layout.length / width, |entry, lane| {
@@ -190,7 +225,7 @@ impl Fft {
         })
     }
 
-    /// The table for [`Work::spectrum`], from each frequency's real and imaginary part.
+    /// The table for [`Kind::Convolve`], from each frequency's real and imaginary part.
     pub fn spectrum(&self, factor: impl Fn(usize) -> [f32; 2]) -> Factors {
         let (slots, width) = (self.layout.spectrum_slots(), self.layout.lanes.points_per_element());
         // Leaves are visited in the order of their slots, or of `leaf_slots`.
@@ -206,22 +241,35 @@ impl Fft {
 
     /// Does `work` on the buffer at `base`. With a `source`, the buffer's own contents are ignored.
     pub fn run(&self, core: &mut Core, base: usize, source: Option<&Legs>, work: &Work) {
-        if self.layout.lanes == Lanes::Along {
-            if work.forward {
-                self.descend::<true>(core, 0, base, 0, source, &Work { inverse: false, ..*work });
-            }
-            pass::leaves_along(core, base, &self.leaf_slots, work);
-            if work.inverse {
-                self.descend::<true>(core, 0, base, 0, None, &Work { forward: false, ..*work });
-            }
-        } else if let [(radix, _)] = self.layout.digits[..] {
-            with_radix!(radix, R => pass::leaves_across::<R>(core, base, 0, 0..1, work));
-        } else if !self.passes.is_empty() {
+        let (forward, inverse) = (!matches!(work.kind, Kind::Inverse), !matches!(work.kind, Kind::Forward));
+        if self.layout.lanes == Lanes::Across {
             self.descend::<false>(core, 0, base, 0, source, work);
+            if self.passes.is_empty() {
+                work.scale.inspect(|scale| leaf::scale(core, base, self.layout.length, *scale));
+            }
+            return;
+        }
+        // Sixteen leaves that are transposed together come from all over the row, so no block can finish first.
+        if forward {
+            self.descend::<true>(core, 0, base, 0, source, &Work { kind: Kind::Forward, ..*work });
+        }
+        for (chunk, slots) in self.leaf_slots.chunks(ELEMENTS_IN_L1 / 2).enumerate() {
+            let leaves = Leaves { base, slots, first: chunk * ELEMENTS_IN_L1 / 2 / LANES };
+            if forward {
+                leaves.transpose(core);
+            }
+            leaves.run::<LANES, true>(core, work.kind);
+            if inverse {
+                leaves.transpose(core);
+            }
+        }
+        if inverse {
+            self.descend::<true>(core, 0, base, 0, None, &Work { kind: Kind::Inverse, ..*work });
         }
     }
 
-    /// Finishes the block numbered `block` at `depth` before touching the next, so that inner passes run in L1.
+    /// Finishes the block numbered `block` at `depth` before touching the next. Once a block fits L1, each further
+    /// pass sweeps all of it.
     fn descend<const ALONG: bool>(
         &self,
         core: &mut Core,
@@ -231,29 +279,26 @@ impl Fft {
         source: Option<&Legs>,
         work: &Work,
     ) {
-        let pass = &self.passes[depth];
-        if work.forward {
-            let window = work.window.filter(|_| depth == 0);
-            with_radix!(pass.radix, R => pass.forward::<R, ALONG>(core, base, source, window));
-        }
-        let inner = block * pass.radix..(block + 1) * pass.radix;
-        if depth + 1 < self.passes.len() {
-            for (position, block) in inner.enumerate() {
-                self.descend::<ALONG>(
-                    core,
-                    depth + 1,
-                    base + position * pass.stride as usize * PAIR,
-                    block,
-                    None,
-                    work,
-                );
+        let Some(pass) = self.passes.get(depth) else {
+            if let (false, Some(&(radix, _))) = (ALONG, self.layout.digits.last()) {
+                let leaves = Leaves { base, slots: &self.leaf_slots, first: block * self.leaf_slots.len() };
+                with_radix!(radix, R => leaves.run::<R, false>(core, work.kind));
             }
-        } else if !ALONG {
-            let radix = self.layout.digits[depth + 1].0;
-            with_radix!(radix, R => pass::leaves_across::<R>(core, base, pass.stride as usize, inner, work));
+            return;
+        };
+        if !matches!(work.kind, Kind::Inverse) {
+            with_radix!(pass.radix, twiddled R => pass.forward::<R, ALONG>(core, base, source, work.window));
         }
-        if work.inverse {
-            with_radix!(pass.radix, R => pass.inverse::<R, ALONG>(core, base));
+        let (inner, blocks) = (
+            Work { window: None, scale: None, ..*work },
+            if depth < self.layout.depth_in_l1() { pass.radix } else { 1 },
+        );
+        for position in 0..blocks {
+            let base = base + position * pass.stride as usize * PAIR;
+            self.descend::<ALONG>(core, depth + 1, base, block * blocks + position, None, &inner);
+        }
+        if !matches!(work.kind, Kind::Forward) {
+            with_radix!(pass.radix, twiddled R => pass.inverse::<R, ALONG>(core, base, work.scale));
         }
     }
 }

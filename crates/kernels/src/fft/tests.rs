@@ -16,23 +16,23 @@ fn transform(level: Level, length: usize, lanes: Lanes, works: &[Work]) -> Vec<[
         Lanes::Along => slots[point / LANES] as usize * PAIR + point % LANES,
     };
     let mut local = vec![f32::NAN; layout.slot_count() * PAIR];
-    let slots = order(!works[0].forward);
+    let slots = order(matches!(works[0].kind, Kind::Inverse));
     for row in 0..LANES {
         for (point, [re, im]) in signal(length, row).into_iter().enumerate() {
             local[place(&slots, row, point)] = re;
             local[place(&slots, row, point) + LANES] = im;
         }
     }
-    let (fft, mut prefetch) = (Fft::new(layout.clone()), Prefetch::with_capacity(0));
+    let (fft, mut prefetch) = (Fft::new(layout.clone()), Prefetch::default());
     for work in works {
         fft.run(&mut Core { level, local: local.as_mut_slice().into(), prefetch: &mut prefetch }, 0, None, work);
     }
-    let slots = order(!works[works.len() - 1].inverse);
+    let slots = order(matches!(works[works.len() - 1].kind, Kind::Forward));
     (0..length).map(|point| place(&slots, LANES - 1, point)).map(|at| [local[at], local[at + LANES]]).collect()
 }
 
-const FORWARD: Work = Work { window: None, forward: true, spectrum: None, scale: None, inverse: false };
-const INVERSE: Work = Work { forward: false, inverse: true, ..FORWARD };
+const FORWARD: Work = Work { kind: Kind::Forward, window: None, scale: None };
+const INVERSE: Work = Work { kind: Kind::Inverse, ..FORWARD };
 
 #[test]
 fn every_length_matches_rustfft_at_every_level() {
@@ -54,25 +54,33 @@ fn every_length_matches_rustfft_at_every_level() {
 }
 
 #[test]
-fn both_layouts_give_the_same_bits_fused_or_not() {
+fn both_layouts_give_the_same_bits() {
     for level in Level::available() {
         for length in [256, 512, 768, 1024, 1280, 2048, 8192] {
-            let convolve = |lanes, fused: bool| {
+            let [across, along] = [Lanes::Across, Lanes::Along].map(|lanes| {
                 let fft = Fft::new(Layout::new(length, lanes));
                 let window = fft.window(|point| uniform(1, point as u64));
                 let spectrum = fft.spectrum(|bin| [uniform(2, bin as u64), uniform(3, bin as u64)]);
-                let there = Work { window: Some(&window), ..FORWARD };
-                let back = Work { spectrum: Some(&spectrum), scale: Some(0.3), ..INVERSE };
-                let both = Work { window: there.window, forward: true, ..back };
-                transform(level, length, lanes, &if fused { vec![both] } else { vec![there, back] })
-            };
-            let expected = convolve(Lanes::Across, false);
-            for (lanes, fused) in [(Lanes::Across, true), (Lanes::Along, false), (Lanes::Along, true)] {
-                assert!(convolve(lanes, fused) == expected, "{length} points, {lanes:?}, {}", level.name());
-            }
-            let [across, along] =
-                [Lanes::Across, Lanes::Along].map(|lanes| transform(level, length, lanes, &[FORWARD]));
+                let convolve = Work { kind: Kind::Convolve(&spectrum), window: Some(&window), scale: Some(0.3) };
+                [FORWARD, INVERSE, convolve].map(|work| transform(level, length, lanes, &[work]))
+            });
             assert!(across == along, "{length} points, {}", level.name());
+        }
+    }
+}
+
+#[test]
+fn a_convolution_gives_the_bits_of_its_two_transforms() {
+    for level in Level::available() {
+        for length in [12, 64, 1000] {
+            let ones = Fft::new(Layout::new(length, Lanes::Across)).spectrum(|_| [1.0, 0.0]);
+            let back = Work { scale: Some(0.3), ..INVERSE };
+            let fused = transform(level, length, Lanes::Across, &[Work { kind: Kind::Convolve(&ones), ..back }]);
+            assert!(
+                fused == transform(level, length, Lanes::Across, &[FORWARD, back]),
+                "{length} points, {}",
+                level.name()
+            );
         }
     }
 }

@@ -115,7 +115,7 @@ fn reduce_windows<S: Simd>(
                     Reduction::Max => extreme = larger(extreme, value),
                     Reduction::Min => extreme = smaller(extreme, value),
                 }
-                core.prefetch.advance(1);
+                core.prefetch.every(k);
             }
             results.store(m, part, if reduction == Reduction::Sum { sums.0.narrow(sums.1) } else { extreme });
         }

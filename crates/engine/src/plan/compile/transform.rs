@@ -27,7 +27,7 @@ impl Compiler<'_> {
     }
 
     /// Whether the value is a product that the transform after it does: a real window on the way to a forward one, or
-    /// a complex spectrum on the way to an inverse one.
+    /// a complex spectrum between a forward and an inverse one.
     pub(super) fn joins_transform(&self, value: usize) -> bool {
         let entry = &self.flow.values[value];
         let (&[reader], &[signal, factor]) = (&entry.readers[..], &entry.inputs[..]) else { return false };
@@ -37,9 +37,12 @@ impl Compiler<'_> {
         };
         let whole_signal =
             self.flow.node(signal).complex && !self.flow.floats(signal) && self.spans[signal] == self.spans[value];
+        let after_forward =
+            self.direction(signal) == Some(Direction::Forward) && self.flow.values[signal].readers.len() == 1;
+        let complex = self.flow.node(factor).complex;
         whole_signal
-            && self.flow.node(factor).complex == (direction == Direction::Inverse)
-            && self.layout(reader).legs().is_some()
+            && if direction == Direction::Inverse { complex && after_forward } else { !complex }
+            && self.layout(reader).leg_length().is_some()
     }
 
     pub(super) fn transform(&mut self, value: usize) -> Row {
@@ -55,12 +58,9 @@ impl Compiler<'_> {
             })
         };
         let is_product = |value: usize| self.joins_transform(value);
-        let is_forward = |value: usize| {
-            self.direction(value) == Some(Direction::Forward) && self.flow.values[value].readers.len() == 1
-        };
         let inverse = self.direction(value) == Some(Direction::Inverse);
         let spectrum = if inverse { absorb(&is_product).flatten() } else { None };
-        let forward = !inverse || absorb(&is_forward).is_some();
+        let forward = !inverse || spectrum.is_some() && absorb(&|_| true).is_some();
         let window = if forward { absorb(&is_product).flatten() } else { None };
 
         let order =
@@ -69,7 +69,7 @@ impl Compiler<'_> {
         let joined = matches!(self.flow.node(input).op, Op::Concat { .. }) && self.flow.values[input].is_computed();
         let all_got = self.flow.values[input].readers.len() == 1
             && self.flow.values[input].inputs.iter().all(|piece| self.is_private_get(*piece));
-        let place = if forward && layout.legs().is_some() && all_got && (joined || self.is_private_get(input)) {
+        let place = if forward && layout.leg_length().is_some() && all_got && (joined || self.is_private_get(input)) {
             let place = self.fresh(input, wanted, 2);
             let pieces = if joined { self.pieces(input, &place) } else { vec![(input, place.clone())] };
             gets.extend(pieces.into_iter().map(|(piece, to)| self.transfer(piece, to)));
@@ -87,7 +87,7 @@ impl Compiler<'_> {
         let result = Place { order: order(!inverse), ..place };
         let flops = fused.iter().map(|value| self.flops(*value, self.spans[*value])).sum();
         let boxes: Vec<_> = fused.iter().rev().map(|value| self.origin(*value)).collect();
-        let transform = Transform { layout, local: result.local, gets, window, forward, spectrum, inverse };
+        let transform = Transform { layout, local: result.local, gets, window, spectrum, inverse };
         self.step(Work::Transform(transform), boxes, flops);
         Row { place: result, owned: true }
     }
