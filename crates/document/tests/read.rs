@@ -105,5 +105,16 @@ fn mangled_files_never_panic_and_point_into_the_text() {
         for problem in problems {
             assert!(text.get(problem.span.unwrap().range()).is_some(), "{problem} in {text}");
         }
+        // Whatever can be read is printed again byte for byte, and an edit that is refused says why.
+        let Ok(mut document) = Document::parse(text.as_str()) else { continue };
+        document.edit(|_| {}).unwrap();
+        assert_eq!(document.text(), text);
+        let edited = document.edit(|draft| {
+            draft.remove_boxes(["raw"]);
+            draft.add_box("new", "fft", []);
+            draft.connect("match", "new");
+            draft.set_param("more", 1);
+        });
+        assert!(edited.as_ref().err().is_none_or(|refusal| refusal.span.is_none()), "{edited:?} from {text}");
     }
 }

@@ -74,7 +74,7 @@ impl Canvas {
     ) {
         let (rect, response) = ui.allocate_exact_size(ui.available_size(), Sense::CLICK | Sense::DRAG);
         response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, "Graph canvas"));
-        self.view.screen = rect;
+        self.view.resize(rect, diagram.bounds());
         if self.view.is_fitted && self.gesture.is_none() {
             let corners = diagram.wires.iter().flat_map(|wire| &wire.path);
             self.view.fit(corners.fold(diagram.bounds(), |area, &corner| area.union(Rect::from_pos(corner))));

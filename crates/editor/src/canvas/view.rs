@@ -36,6 +36,13 @@ impl View {
         self.to_screen().inverse() * self.screen
     }
 
+    /// A graph that was all in view stays so when a panel takes some of the room.
+    pub fn resize(&mut self, screen: Rect, graph: Rect) {
+        let was_whole = self.visible().contains_rect(graph);
+        self.screen = screen;
+        self.is_fitted |= was_whole && !self.visible().contains_rect(graph);
+    }
+
     pub fn fit(&mut self, area: Rect) {
         let room = (self.screen.size() - Vec2::splat(2.0 * MARGIN)).max(Vec2::splat(MARGIN));
         // A large window has room to show a small graph larger.

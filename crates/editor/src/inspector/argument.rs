@@ -11,8 +11,8 @@ use crate::request::{Request, Requests};
 use crate::session::Action;
 
 const LABEL_WIDTH: f32 = 76.0;
-/// Room for a small button after a field.
-pub const BUTTON_WIDTH: f32 = 32.0;
+/// Room for a small button after a field. With too little, a row would widen its panel in every frame.
+pub const BUTTON_WIDTH: f32 = 35.0;
 
 /// A name on the left, and its widgets on the right.
 pub fn labelled(ui: &mut Ui, name: &str, help: &str, widgets: impl FnOnce(&mut Ui)) {

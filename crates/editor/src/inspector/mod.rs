@@ -127,6 +127,13 @@ pub fn first_needed(arguments: &[Argument]) -> Option<Focus> {
         .map(|it| Focus::Argument(it.name))
 }
 
+fn fact(ui: &mut Ui, name: &str, help: &str, text: String) {
+    argument::labelled(ui, name, help, |ui| {
+        ui.add_space(4.0);
+        ui.label(text);
+    });
+}
+
 fn jacks(ui: &mut Ui, scene: Scene, index: usize) {
     let (diagram, node) = (scene.diagram, &scene.diagram.nodes[index]);
     let stream = |jack| scene.findings.stream(&scene.session.scope(), diagram.output_pin(jack));
@@ -138,11 +145,11 @@ fn jacks(ui: &mut Ui, scene: Scene, index: usize) {
             stream(from).map_or_else(|| format!("from {}", diagram.output_pin(from)), |stream| stream.to_string())
         });
         let help = kind.and_then(|kind| kind.ports.iter().find(|declared| declared.name == *name));
-        argument::labelled(ui, name, help.map_or("", |port| port.help), |ui| _ = ui.label(text));
+        fact(ui, name, help.map_or("", |port| port.help), text);
     }
     for (port, name) in node.outputs.iter().enumerate() {
         let text = stream(Jack { node: index, port }).map_or("unknown".into(), |it| scene.findings.describe(it));
-        argument::labelled(ui, if name.is_empty() { "output" } else { name }, "", |ui| _ = ui.label(text));
+        fact(ui, if name.is_empty() { "output" } else { name }, "", text);
     }
 }
 

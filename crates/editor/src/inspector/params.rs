@@ -44,7 +44,7 @@ fn row(ui: &mut Ui, scene: Scene, param: &Setting, out: &mut Requests) {
             _ => Words::Anything,
         };
         let (label, text) = (format!("param {}", *param.name), notation::show(&param.value, scene.document, words));
-        let width = ui.available_width() - BUTTON_WIDTH * if is_output.is_some() { 1.9 } else { 0.9 };
+        let width = ui.available_width() - BUTTON_WIDTH * if is_output.is_some() { 1.8 } else { 0.85 };
         let typed = Field::new(&label, &text).width(width).wraps(param.value.as_text().is_some()).show(ui);
         out.extend(typed.map(|typed| set(Some(notation::read(&typed, words)))));
         if let Some(is_output) = is_output {

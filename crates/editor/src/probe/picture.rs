@@ -36,8 +36,10 @@ impl Picture {
             (png::ColorType::Indexed, png::BitDepth::Eight, Some(colours)) => {
                 let shading =
                     Shading { palette: colours.as_chunks().0.try_into()?, range: Range { low: 0.0, high: 255.0 } };
-                let (shades, axes) =
-                    (pixels.into_iter().map(f32::from).collect(), [("column", 0.0, 1.0), ("row", 0.0, 1.0)]);
+                let (shades, axes) = (
+                    pixels.into_iter().map(f32::from).collect(),
+                    [("pixel column", 0.0, 1.0), ("pixel row", 0.0, 1.0)],
+                );
                 let raster = Raster::new(shades, size[0], Quantity::Magnitude, axes);
                 let whole = Tile::covering(
                     None,

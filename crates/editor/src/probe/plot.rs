@@ -48,7 +48,11 @@ fn place(hover: &HoverPosition) -> PlotPoint {
 }
 
 fn number(value: f32) -> String {
-    if value == 0.0 || (1e-3..1e6).contains(&value.abs()) { format!("{value:.4}") } else { format!("{value:.4e}") }
+    match value.abs() {
+        size if size.fract() == 0.0 && size < 1e6 => value.to_string(),
+        1e-3..1e6 => format!("{value:.4}"),
+        _ => format!("{value:.4e}"),
+    }
 }
 
 pub fn lines(ui: &mut Ui, id: egui::Id, series: &[(&'static str, Vec<f32>)], first: u64) {
@@ -147,7 +151,7 @@ pub fn raster(ui: &mut Ui, id: egui::Id, raster: &Raster, shading: Shading, squa
         let value = number(whole.cells[row * whole.columns + column]);
         Some(format!("{}\n{}\n{value}", down.describe(row), across.describe(column)))
     };
-    let (context, pixels) = (ui.ctx().clone(), ui.available_size() * ui.pixels_per_point());
+    let (context, room) = (ui.ctx().clone(), ui.available_size());
     let plot = plot(ui, id.with(square)).show_grid(false).set_margin_fraction(Vec2::ZERO).label_formatter(read_out);
     let plot = plot
         .include_x(across.edge(0))
@@ -166,6 +170,15 @@ pub fn raster(ui: &mut Ui, id: egui::Id, raster: &Raster, shading: Shading, squa
         });
         if seen.iter().any(Range::is_empty) {
             return;
+        }
+        // The cells may fill only part of the plot, and texels that are smaller than pixels would be skipped.
+        let points = |axis: usize| {
+            (seen[axis].len() as f64 * axes[axis].step / plot.transform().dvalue_dpos()[axis]).abs() as f32
+        };
+        let pixels = vec2(points(0), points(1)).min(room) * context.pixels_per_point();
+        if tile.is_none() {
+            // The plot's scale is that of the frame before, so the first tile is a guess.
+            context.request_repaint();
         }
         let shown = Tile::covering(tile.take(), &context, raster, seen, pixels, shading);
         let [x, y] =

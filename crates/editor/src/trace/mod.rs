@@ -57,7 +57,7 @@ impl Index {
             for kind in ["get", "put"] {
                 let mut counts = Vec::new();
                 for event in
-                    shown.iter().flat_map(Row::events).filter(|event| run.trace.step(event).kind.name() == kind)
+                    shown.iter().flat_map(|row| &row.events).filter(|event| run.trace.step(event).kind.name() == kind)
                 {
                     let bin = (((event.end_ns - event.start_ns) as f64).log10() * BINS_PER_DECADE) as usize;
                     counts.resize(counts.len().max(bin + 1), 0);

@@ -45,7 +45,7 @@ pub struct Filter {
 pub struct Row {
     label: String,
     trace: Arc<Trace>,
-    events: Vec<u32>,
+    pub events: Vec<Event>,
     /// The latest end so far. Events may overlap, but this never falls, so it can be searched.
     reach: Vec<u64>,
 }
@@ -60,18 +60,17 @@ impl Row {
                 && names.any(|name| name.to_lowercase().contains(&needle))
         };
         let shown: Vec<bool> = trace.steps.iter().map(is_shown).collect();
-        let mut groups: BTreeMap<(u32, bool), Vec<u32>> = BTreeMap::new();
-        for (index, event) in (0..).zip(&trace.events).filter(|(_, event)| shown[event.step as usize]) {
+        let mut groups: BTreeMap<(u32, bool), Vec<Event>> = BTreeMap::new();
+        for event in trace.events.iter().filter(|event| shown[event.step as usize]) {
             let key = match filter.rows {
                 Rows::Spes => (event.spe, !trace.occupies_spe(trace.step(event).kind)),
                 Rows::Boxes => (event.step, false),
             };
-            groups.entry(key).or_default().push(index);
+            groups.entry(key).or_default().push(*event);
         }
-        let row = |((number, is_dma), mut events): ((u32, bool), Vec<u32>)| {
-            events.sort_by_key(|&index| trace.events[index as usize].start_ns);
-            let ends = events.iter().map(|&index| trace.events[index as usize].end_ns);
-            let mut reach: Vec<u64> = ends.collect();
+        let row = |((number, is_dma), mut events): ((u32, bool), Vec<Event>)| {
+            events.sort_by_key(|event| event.start_ns);
+            let mut reach: Vec<u64> = events.iter().map(|event| event.end_ns).collect();
             (1..reach.len()).for_each(|index| reach[index] = reach[index].max(reach[index - 1]));
             let label = match (filter.rows, trace.steps.get(number as usize)) {
                 (Rows::Boxes, Some(step)) => format!("{prefix}{} {}", step.kind.name(), step.label()),
@@ -82,14 +81,16 @@ impl Row {
         groups.into_iter().map(row).collect()
     }
 
-    pub fn events(&self) -> impl Iterator<Item = &Event> {
-        self.events.iter().map(|&index| &self.trace.events[index as usize])
-    }
-
     /// The first event that is not over by `time`, and its place in the row.
     fn first_after(&self, time: f64, from: usize) -> Option<(usize, &Event)> {
-        let place = from + self.reach[from..].partition_point(|&end| end as f64 <= time);
-        Some((place, &self.trace.events[*self.events.get(place)? as usize]))
+        let (is_over, rest) = (|&end: &u64| end <= time as u64, &self.reach[from..]);
+        // The next pixel's event is near, and a search of the whole row would miss the cache at most steps.
+        let mut near = 1;
+        while rest.get(near).is_some_and(is_over) {
+            near *= 2;
+        }
+        let place = from + near / 2 + rest[near / 2..near.min(rest.len())].partition_point(is_over);
+        Some((place, self.events.get(place)?))
     }
 }
 
@@ -267,4 +268,28 @@ fn details(ui: &mut Ui, trace: &Trace, event: &Event) {
         _ => String::new(),
     };
     ui.label(format!("{} from {}{rate}", text::seconds(ns * 1e-9), text::seconds(event.start_ns as f64 * 1e-9)));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_search_agrees_with_a_scan() {
+        let event = |index: u64| Event {
+            spe: 0,
+            step: 0,
+            strip: index,
+            start_ns: 10 * index,
+            end_ns: 10 * index + 7,
+            bytes: 0,
+        };
+        let events: Vec<Event> = (0..37).map(event).collect();
+        let reach = events.iter().map(|event| event.end_ns).collect();
+        let row = Row { label: String::new(), trace: Arc::default(), events, reach };
+        for (time, from) in (0..400).flat_map(|time| [0, 1, 20, 36, 37].map(|from| (time, from))) {
+            let expected = (from..37).find(|&place| row.events[place].end_ns > time);
+            assert_eq!(row.first_after(time as f64, from).map(|(place, _)| place), expected);
+        }
+    }
 }

@@ -100,6 +100,18 @@ fn text_that_is_being_typed_is_saved_too() {
 }
 
 #[test]
+fn no_box_widens_the_inspector() {
+    let folder = TempDir::new().unwrap();
+    let mut driver =
+        Driver::with_graph(folder.path(), gedae::examples::ALL.iter().find(|it| it.name == "sar").unwrap().text);
+    let canvas = driver.rect("Graph canvas");
+    for name in ["raw", "taper", "thermal", "echoes", "view"] {
+        driver.click(&format!("box {name}"));
+        assert_eq!(driver.rect("Graph canvas"), canvas, "{name}");
+    }
+}
+
+#[test]
 fn closing_asks_and_escape_cancels() {
     let folder = TempDir::new().unwrap();
     let mut driver = Driver::with_graph(folder.path(), CHAIN);

@@ -144,7 +144,7 @@ fn a_probe_reads_out_the_value_under_the_pointer() {
     driver.click("Run now");
     driver.harness.hover_at(driver.at("Plot"));
     driver.harness.run_steps(4);
-    assert!(driver.paints("row 1\ncolumn 2\n2.0") || driver.paints("row 1\ncolumn 2\n1.99"));
+    assert!(driver.paints("row 1\ncolumn 2\n2") || driver.paints("row 1\ncolumn 2\n1.99"));
 }
 
 #[test]
