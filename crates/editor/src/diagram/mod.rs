@@ -142,7 +142,9 @@ impl Diagram {
         }
         diagram.add_wires(document);
         for node in &mut diagram.nodes {
-            if registry.get(&node.kind).is_some_and(|kind| kind.other_ports == OtherPorts::Any) {
+            // A box that takes any inputs always has one to spare. A subgraph's are fixed by its file.
+            if node.kind != SUBGRAPH && registry.get(&node.kind).is_some_and(|kind| kind.other_ports == OtherPorts::Any)
+            {
                 let spare = (1..).map(|number| format!("column{number}")).find(|name| !node.inputs.contains(name));
                 node.inputs.extend(spare);
             }

@@ -156,6 +156,7 @@ fn a_group_checks_saves_and_ungroups_to_the_same_wires() {
     assert_eq!(apply(&mut session, Action::Group(names(["left", "right", "both"]))), ["group"]);
     assert_eq!(links(&session), names(["tone group.in", "group.out out", "group.out2 copy"]));
     assert_eq!(findings(&session).diagnostics.to_string(), "");
+    assert_eq!(diagram(&session).find("group").unwrap().1.inputs, ["in"]);
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1, "nothing is written before a save");
 
     session.enter("group").unwrap();
