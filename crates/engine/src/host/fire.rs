@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use gedae_kernels::fft::{self, Legs};
 use gedae_kernels::line::State;
-use gedae_kernels::transfer::{self, Slots};
+use gedae_kernels::transfer::{self, Patch, Slots};
 use gedae_kernels::{Core, LANES, Level, Prefetch, Writable, map};
 use gedae_primitives::ir::{Axis, Count};
 
@@ -39,8 +39,10 @@ pub(crate) struct Workspace {
     states_per_group: usize,
     /// The work that kernels counted in the last group, over which the next one's prefetches are spread.
     work: usize,
-    /// One for each input and one for the put; then as many again for the group that is being prefetched.
+    /// One for each input, one for the put, and one for each input that a transform could not read in place.
     cursors: Vec<Cursor>,
+    /// For the group that is being prefetched.
+    cursors_ahead: Vec<Cursor>,
 }
 
 impl Workspace {
@@ -52,7 +54,8 @@ impl Workspace {
         });
         let states_per_group = states.sum();
         let state = vec![State::default(); states_per_group * if stage.tiling.serial { groups() } else { 1 }];
-        Self { state, states_per_group, work: 0, cursors: vec![Cursor::default(); 2 * (task.inputs.len() + 1)] }
+        let cursors = |per_input: usize| (0..=per_input * task.inputs.len()).map(|_| Cursor::new()).collect();
+        Self { state, states_per_group, work: 0, cursors: cursors(2), cursors_ahead: cursors(1) }
     }
 
     pub fn restart(&mut self) {
@@ -87,8 +90,8 @@ impl Firer<'_> {
         observer: &mut impl Observer,
     ) {
         let depth = self.stage.buffers.saturating_sub(1);
-        workspace.cursors.fill(Cursor::default());
-        let (cursors, cursors_ahead) = workspace.cursors.split_at_mut(self.task.inputs.len() + 1);
+        let (cursors, cursors_ahead) = (&mut workspace.cursors, &mut workspace.cursors_ahead);
+        cursors.iter_mut().chain(cursors_ahead.iter_mut()).for_each(Cursor::forget);
         let mut upcoming = groups.clone().chain(later).skip(depth).take_while(|_| depth > 0);
         for (position, group) in groups.enumerate() {
             if observer.stopped() {
@@ -143,18 +146,15 @@ impl Firer<'_> {
         let (system, tiling) = (self.memories.system, &self.stage.tiling);
         for step in &self.stage.code.steps {
             for get in step.work.gets() {
-                let (movement, cursor) = (self.getting(get), &mut cursors[get.input]);
-                let memory = system.readable(movement.access.buffer);
-                cursor.patches(tiling, &movement, group, |patch, elements| {
-                    patch.prefetch(memory, elements.len(), prefetch)
-                });
+                let memory = system.readable(self.task.inputs[get.input].buffer);
+                let list = |patch: &Patch, elements: Range<usize>| patch.prefetch(memory, elements.len(), prefetch);
+                cursors[get.input].patches(tiling, || self.getting(get), group, list);
             }
             // A store that goes through the caches must first fetch its line.
             if let (Work::Put(place), false) = (&step.work, self.stage.streaming) {
-                let (memory, cursor) = (system.writable(self.stage.put.buffer), &mut cursors[self.task.inputs.len()]);
-                cursor.patches(tiling, &self.putting(place), group, |patch, elements| {
-                    patch.prefetch(memory, elements.len(), prefetch)
-                });
+                let memory = system.writable(self.stage.put.buffer);
+                let list = |patch: &Patch, elements: Range<usize>| patch.prefetch(memory, elements.len(), prefetch);
+                cursors[self.task.inputs.len()].patches(tiling, || self.putting(place), group, list);
             }
         }
     }
@@ -212,10 +212,7 @@ impl Firer<'_> {
             }
             (Work::Transform(transform), Kernel::Transform { fft, window, spectrum, scale }) => {
                 let mut legs = Legs::default();
-                let legs = self.find_legs(&mut legs, transform, group, cursors).map(|()| &legs);
-                if legs.is_none() {
-                    transform.gets.iter().for_each(|get| self.get(core, get, group, &mut cursors[get.input]));
-                }
+                let legs = self.find_legs(core, &mut legs, transform, group, cursors).then_some(&legs);
                 let kind = match spectrum {
                     Some(spectrum) => fft::Kind::Convolve(spectrum),
                     None if transform.inverse => fft::Kind::Inverse,
@@ -229,44 +226,45 @@ impl Firer<'_> {
     }
 
     fn get(&self, core: &mut Core, get: &Transfer, group: &Group, cursor: &mut Cursor) {
-        let movement = self.getting(get);
-        let memory = self.memories.system.readable(movement.access.buffer);
-        cursor.patches(&self.stage.tiling, &movement, group, |patch, elements| {
-            transfer::get(core, memory, patch, self.slots(&get.place, elements));
-        });
+        let memory = self.memories.system.readable(self.task.inputs[get.input].buffer);
+        let copy = |patch: &Patch, elements| transfer::get(core, memory, patch, self.slots(&get.place, elements));
+        cursor.patches(&self.stage.tiling, || self.getting(get), group, copy);
     }
 
     fn put(&self, core: &mut Core, place: &Place, group: &Group, cursor: &mut Cursor) {
-        let memory = self.memories.system.writable(self.stage.put.buffer);
-        cursor.patches(&self.stage.tiling, &self.putting(place), group, |patch, elements| {
-            transfer::put(core, self.slots(place, elements), memory, patch, self.stage.streaming);
-        });
+        let (memory, streaming) = (self.memories.system.writable(self.stage.put.buffer), self.stage.streaming);
+        let copy = |patch: &Patch, elements| transfer::put(core, self.slots(place, elements), memory, patch, streaming);
+        cursor.patches(&self.stage.tiling, || self.putting(place), group, copy);
     }
 
-    /// Points `legs` at the transform's input in system memory, if its first pass can read it there.
+    /// Points `legs` at a transform's input in system memory, if its first pass can read it there. If not, gets it.
     fn find_legs<'m>(
         &'m self,
+        core: &mut Core,
         legs: &mut Legs<'m>,
         transform: &Transform,
         group: &Group,
         cursors: &mut [Cursor],
-    ) -> Option<()> {
-        let (length, mut leg) = (transform.layout.leg_length()?, 0);
+    ) -> bool {
+        let (length, mut found, mut usable) =
+            (transform.layout.leg_length().unwrap_or(1), 0, !transform.gets.is_empty());
         for get in &transform.gets {
-            let movement = self.getting(get);
-            let patch =
-                cursors[get.input].whole(&self.stage.tiling, &movement, group).filter(|patch| patch.lanes_adjoin())?;
-            if leg > 0 && (legs.step, legs.packing) != (patch.step, patch.packing) || movement.elements % length != 0 {
-                return None;
-            }
-            (legs.step, legs.packing) = (patch.step, patch.packing);
-            let (memory, mut element) = (self.memories.system.readable(movement.access.buffer), 0);
-            while element < movement.elements {
-                legs.starts[leg] = (memory, patch.start(0).wrapping_add_signed(element as isize * patch.step));
-                (leg, element) = (leg + 1, element + length);
-            }
+            let memory = self.memories.system.readable(self.task.inputs[get.input].buffer);
+            let note = |patch: &Patch, elements: Range<usize>| {
+                let alike = found == 0 || (legs.step, legs.packing) == (patch.step, patch.packing);
+                usable &= alike && patch.lanes_adjoin() && elements.len().is_multiple_of(length);
+                (legs.step, legs.packing) = (patch.step, patch.packing);
+                for element in (0..elements.len()).step_by(length).filter(|_| usable) {
+                    legs.starts[found] = (memory, patch.start(0).wrapping_add_signed(element as isize * patch.step));
+                    found += 1;
+                }
+            };
+            cursors[get.input].patches(&self.stage.tiling, || self.getting(get), group, note);
         }
-        (leg > 0).then_some(())
+        for get in transform.gets.iter().filter(|_| !usable) {
+            self.get(core, get, group, &mut cursors[self.task.inputs.len() + 1 + get.input]);
+        }
+        usable
     }
 
     /// Zeroes what lies outside `0..extent` along the line. Only the first and last rows of a stream have any.

@@ -95,92 +95,113 @@ pub(super) struct Movement<'a> {
     pub elements: usize,
 }
 
-/// Follows one movement from group to group. Nearly always the next patch is the last one moved on by a fixed distance,
-/// which spares working through the views again.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Cursor(Option<Stride>);
-
-#[derive(Clone, Copy)]
-struct Stride {
-    patch: Patch<'static>,
-    group: Group,
-    distance: isize,
-    /// How many more groups follow at that distance.
+/// Follows one movement from group to group. Nearly always each of the next group's patches is the last one moved on
+/// by a fixed distance, which spares working through the views again.
+#[derive(Clone, Default)]
+pub(super) struct Cursor {
+    pieces: Vec<Piece>,
+    /// The number and size of the group that would follow, and how many more could.
+    next: usize,
+    rows: usize,
     left: usize,
 }
 
+#[derive(Clone)]
+struct Piece {
+    elements: Range<usize>,
+    /// If `starts` has any, they stand for the patch's own.
+    patch: Patch<'static>,
+    starts: Option<[usize; LANES]>,
+    distance: isize,
+}
+
 impl Cursor {
-    /// The evenly spaced patch that covers all of the group's elements, if one does.
-    #[inline]
-    pub fn whole(&mut self, tiling: &Tiling, movement: &Movement, group: &Group) -> Option<&Patch<'static>> {
-        let follows = self.0.as_mut().is_some_and(|stride| {
-            stride.group.origin[tiling.lane_axis.0] += (group.rows * tiling.pace(tiling.lane_axis)) as i64;
-            if let Starts::Even { first, .. } = &mut stride.patch.starts {
-                *first = first.wrapping_add_signed(stride.distance);
-            }
-            let left = stride.left.checked_sub(1).inspect(|left| stride.left = *left);
-            let moved =
-                stride.group.origin.iter().zip(group.origin).fold(0, |any, (expected, found)| any | expected ^ found);
-            left.is_some() && moved == 0 && stride.group.rows == group.rows
-        });
-        if !follows {
-            self.0 = Stride::find(tiling, movement, group);
-        }
-        self.0.as_ref().map(|stride| &stride.patch)
+    /// Rows in more pieces than this are worked out afresh each time.
+    const MOST_PIECES: usize = 6;
+    /// Looking further ahead than this saves nothing more.
+    const FURTHEST: usize = 1 << 12;
+
+    pub fn new() -> Self {
+        Self { pieces: Vec::with_capacity(Self::MOST_PIECES), ..Self::default() }
     }
 
-    /// Visits the patches that cover the group's elements.
+    /// Call this for each new block.
+    pub fn forget(&mut self) {
+        self.left = 0;
+    }
+
+    /// Visits the patches that cover the group's elements. `movement` is called only if they must be worked out.
     #[inline]
-    pub fn patches(
+    pub fn patches<'a>(
+        &mut self,
+        tiling: &Tiling,
+        movement: impl FnOnce() -> Movement<'a>,
+        group: &Group,
+        mut visit: impl FnMut(&Patch, Range<usize>),
+    ) {
+        let follows = self.left > 0 && group.continues && (group.number, group.rows) == (self.next, self.rows);
+        (self.next, self.rows) = (group.number + 1, group.rows);
+        if !follows {
+            return self.find(tiling, &movement(), group, &mut visit);
+        }
+        self.left -= 1;
+        for Piece { elements, patch, starts, distance } in &mut self.pieces {
+            match (starts, &mut patch.starts) {
+                (Some(starts), _) => {
+                    starts.iter_mut().for_each(|start| *start = start.wrapping_add_signed(*distance));
+                    visit(&Patch { starts: Starts::Each(starts), ..*patch }, elements.clone());
+                }
+                (None, Starts::Even { first, .. }) => {
+                    *first = first.wrapping_add_signed(*distance);
+                    visit(patch, elements.clone());
+                }
+                (None, Starts::Each(_)) => unreachable!("a piece owns its starts"),
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn find(
         &mut self,
         tiling: &Tiling,
         movement: &Movement,
         group: &Group,
-        mut visit: impl FnMut(&Patch, Range<usize>),
+        visit: &mut dyn FnMut(&Patch, Range<usize>),
     ) {
-        if let Some(patch) = self.whole(tiling, movement, group) {
-            return visit(patch, 0..movement.elements);
-        }
         let (footprint, mut done, mut starts) = (Footprint::new(tiling, group, movement.span), 0, [0; LANES]);
-        while done < movement.elements {
-            let (patch, length) =
-                footprint.patch(movement.access, &movement.limits, done..movement.elements, &mut starts);
-            visit(&patch, done..done + length);
-            done += length;
-        }
-    }
-}
-
-impl Stride {
-    /// Looking further ahead than this saves nothing more.
-    const FURTHEST: usize = 1 << 12;
-
-    fn find(tiling: &Tiling, Movement { access, limits, span, elements }: &Movement, group: &Group) -> Option<Self> {
-        let footprint = Footprint::new(tiling, group, *span);
-        let starts = &mut [0; LANES];
-        let (Patch { packing, present, starts: Starts::Even { first, step: lane_step }, step, block_step }, covered) =
-            footprint.patch(access, limits, 0..*elements, starts)
-        else {
-            return None;
-        };
-        if covered < *elements {
-            return None;
-        }
-        let patch = Patch { packing, present, starts: Starts::Even { first, step: lane_step }, step, block_step };
-        let mut stride = Self { patch, group: *group, distance: 0, left: 0 };
         let is_last = tiling.lane_axis != Axis::TIME
             && group.origin[tiling.lane_axis.0] as usize + group.rows * tiling.pace(tiling.lane_axis)
                 >= tiling.shape[tiling.lane_axis];
-        if !is_last {
-            let (last_lane, step) = (footprint.lanes - 1, footprint.row_step * group.rows as i64);
-            let mut count = Self::FURTHEST;
-            for (lane, element) in [(0, 0), (last_lane, 0), (0, elements - 1), (last_lane, elements - 1)] {
-                let run = access.run(limits, &footprint.index(lane, element), tiling.lane_axis, step, count);
-                (count, stride.distance) =
-                    (if run.block_step == run.step * LANES as isize { run.count } else { 1 }, run.step);
+        let mut groups = if is_last { 1 } else { Self::FURTHEST };
+        self.pieces.clear();
+        while done < movement.elements {
+            let (patch, length) =
+                footprint.patch(movement.access, &movement.limits, done..movement.elements, &mut starts);
+            let elements = done..done + length;
+            visit(&patch, elements.clone());
+            done = elements.end;
+            if groups == 1 || self.pieces.len() == Self::MOST_PIECES {
+                groups = 1;
+                continue;
             }
-            stride.left = count - 1;
+            let (even, starts) = match patch.starts {
+                Starts::Even { first, step } => (Starts::Even { first, step }, None),
+                Starts::Each(starts) => (Starts::Even { first: 0, step: 0 }, Some(*starts)),
+            };
+            let mut distance = None;
+            let lanes =
+                (0..footprint.lanes).filter(|lane| starts.is_some() || *lane == 0 || lane + 1 == footprint.lanes);
+            for (lane, element) in lanes.flat_map(|lane| [(lane, elements.start), (lane, elements.end - 1)]) {
+                let (index, step) = (footprint.index(lane, element), footprint.row_step * group.rows as i64);
+                let run = movement.access.run(&movement.limits, &index, tiling.lane_axis, step, groups);
+                let even = run.start.is_none()
+                    || run.block_step == run.step * LANES as isize && *distance.get_or_insert(run.step) == run.step;
+                groups = if even { run.count } else { 1 };
+            }
+            let Patch { packing, present, step, block_step, .. } = patch;
+            let patch = Patch { packing, present, starts: even, step, block_step };
+            self.pieces.push(Piece { elements, patch, starts, distance: distance.unwrap_or(0) });
         }
-        Some(stride)
+        self.left = groups - 1;
     }
 }

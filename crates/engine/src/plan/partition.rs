@@ -14,6 +14,8 @@ const STEEPEST_VIEW: i64 = 16;
 const LONGEST_OVERLAP: f64 = 160.0;
 /// The most that a stage's rates may differ, which bounds its shortest row.
 const WIDEST_RATES: f64 = 1024.0;
+/// In rows no longer than this, a get spends more on finding its data than on moving it.
+const SHORT_ROW: usize = 32;
 /// These bound a stage's local store, and the compiler's recursion.
 const MOST_NODES: usize = 1024;
 const MOST_LINE_OPS: usize = 24;
@@ -92,12 +94,14 @@ pub(super) fn partition(context: &Context, goals: &[Goal]) -> Cuts {
     let mut demands = vec![None; program.len()];
     goals.iter().for_each(|goal| ask(&mut demands, goal.node, Demand::dense("it leaves the graph", None)));
     let (lines, mut fed_back) = (natural_lines(program), vec![false; program.len()]);
+    let streams = streams_read(program);
     // A loop's last node comes after the placeholder that reads it, so it is asked for only once that is reached.
     loop {
         let mut sweep = Sweep {
             program,
             partitions: &context.partitions,
             lines: &lines,
+            streams: &streams,
             fed_back: fed_back.clone(),
             demands: demands.clone(),
             cuts: Cuts {
@@ -132,6 +136,7 @@ struct Sweep<'a> {
     program: &'a Program,
     partitions: &'a [Option<usize>],
     lines: &'a [Option<Axis>],
+    streams: &'a [usize],
     fed_back: Vec<bool>,
     demands: Vec<Option<Demand>>,
     cuts: Cuts,
@@ -192,6 +197,10 @@ impl Sweep<'_> {
         let Some(axis) = line_of(&node.op) else {
             let narrows = !node.complex && node.inputs.iter().any(|input| self.program[*input].complex);
             let turns = self.lines[id.0].is_some_and(|axis| !on_line(axis));
+            let row = Axis::of_token().find(|axis| on_line(*axis)).map_or(usize::MAX, |axis| node.shape[axis]);
+            if row <= SHORT_ROW && row > 1 && self.lines[id.0].is_none() && self.streams[id.0] > 1 {
+                return Some("the next stage's rows are short, and each of its gets would cost more than this cut");
+            }
             return (narrows && turns)
                 .then_some("the next stage runs along another axis, and here the data is smallest");
         };
@@ -280,6 +289,19 @@ pub(super) fn is_gentle(axis: Axis, map: IndexMap) -> bool {
 /// Whether a token would leave most lanes idle.
 fn is_narrow(program: &Program, id: NodeId) -> bool {
     program[id].shape.elements() < gedae_kernels::LANES / 2
+}
+
+/// For each elementwise node, roughly how many streams its expression reads.
+fn streams_read(program: &Program) -> Vec<usize> {
+    let mut streams: Vec<usize> = Vec::with_capacity(program.len());
+    for node in program.ids().map(|id| &program[id]) {
+        streams.push(match node.op {
+            _ if node.is_constant() => 0,
+            Op::Map(_) | Op::Index(_) => node.inputs.iter().fold(0, |sum, input| streams[input.0].saturating_add(sum)),
+            _ => 1,
+        });
+    }
+    streams
 }
 
 /// For each node, the line along which the most of what feeds it could join its stage.

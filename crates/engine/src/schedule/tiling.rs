@@ -32,6 +32,9 @@ pub struct Group {
     pub rows: usize,
     /// The strip's number within its block.
     pub strip: usize,
+    /// How many groups of the walk came before it, and whether its rows follow those of the last along the lane axis.
+    pub number: usize,
+    pub continues: bool,
 }
 
 impl Tiling {
@@ -85,6 +88,7 @@ impl Tiling {
             width: self.width(),
             strip_rows: self.rows,
             strip: strips.start,
+            number: 0,
             left_in_strip: self.rows,
             left: (strips.end * self.rows).min(self.numbered_rows(length)).saturating_sub(strips.start * self.rows),
         };
@@ -111,6 +115,7 @@ pub struct Groups {
     width: usize,
     strip_rows: usize,
     strip: usize,
+    number: usize,
     left_in_strip: usize,
     left: usize,
 }
@@ -118,6 +123,7 @@ pub struct Groups {
 impl Iterator for Groups {
     type Item = Group;
 
+    #[inline]
     fn next(&mut self) -> Option<Group> {
         if self.left == 0 {
             return None;
@@ -126,7 +132,14 @@ impl Iterator for Groups {
         let taken = self.width.min(self.left_in_strip).min(self.padded - lane).min(self.left);
         let mut origin: [i64; AXES] = std::array::from_fn(|axis| (self.position[axis] * self.paces[axis]) as i64);
         origin[Axis::TIME.0] += self.first_tick;
-        let group = Group { origin, rows: taken.min(self.counts[self.lane_axis] - lane), strip: self.strip };
+        let group = Group {
+            origin,
+            rows: taken.min(self.counts[self.lane_axis] - lane),
+            strip: self.strip,
+            number: self.number,
+            continues: lane > 0 && self.number > 0,
+        };
+        self.number += 1;
 
         self.left -= taken;
         self.left_in_strip -= taken;
