@@ -49,7 +49,10 @@ fn check_task(plan: &Schedule, phase: &Phase, id: TaskId) -> Result<(), String> 
     ensure(output.is_none_or(|buffer| buffer.producer == Some(id)), "another task writes the output")?;
     let Some(stage) = task.stage() else { return Ok(()) };
     ensure(!task.spes.is_empty() && task.output == Some(stage.put.buffer), "the stage has no SPE or no output")?;
-    check_layout(&phase.buffers[stage.put.buffer.0].layout, stage.tiling.shape)?;
+    let layout = &phase.buffers[stage.put.buffer.0].layout;
+    check_layout(layout, stage.tiling.shape)?;
+    let has_no_gaps = layout.pitch() == stage.tiling.per_tick * layout.packing.parts();
+    ensure(stage.tiling.per_tick == 1 || has_no_gaps, "a flat run of elements does not match the output's tokens")?;
     check_cover(task, stage)?;
     check_local_store(&stage.code, task.inputs.len())
 }
@@ -76,8 +79,8 @@ fn check_cover(task: &Task, stage: &Stage) -> Result<(), String> {
         tiling.line != Axis::TIME || (tiling.row_length() as u64).is_multiple_of(task.granule),
         "rows are not whole granules",
     )?;
-    let ticks = task.block.min((2 * LANES * tiling.pace(Axis::TIME)) as u64);
-    let extent = |axis: Axis| if axis == Axis::TIME { ticks as usize } else { tiling.shape[axis] };
+    let ticks = task.block.min((2 * LANES * tiling.pace(Axis::TIME)).div_ceil(tiling.per_tick) as u64);
+    let extent = |axis: Axis| if axis == Axis::TIME { ticks as usize * tiling.per_tick } else { tiling.shape[axis] };
     let rows: usize = Axis::all().map(|axis| extent(axis).div_ceil(tiling.pace(axis))).product();
     if rows > 64 * WALK {
         return Ok(());

@@ -10,7 +10,7 @@ use gedae_primitives::ir::{Precision, Program};
 use super::constants::{Constants, words};
 use super::line::LineKernel;
 use super::{Pages, Region};
-use crate::schedule::{Buffer, Instruction, Operand, Phase, Resident, Stage, Storage, Transform, Work};
+use crate::schedule::{Access, Buffer, Instruction, Operand, Phase, Resident, Stage, Storage, Task, Transform, Work};
 
 /// A phase's stages, ready to fire. Every SPE's arena is the stages' shared scratch, then each stage's tables.
 pub(crate) struct Bound {
@@ -22,6 +22,9 @@ pub(crate) struct Bound {
 }
 
 pub(crate) struct BoundStage {
+    /// The task's inputs and the stage's put, in the indices of its tiling.
+    pub(super) inputs: Vec<Access>,
+    pub(super) put: Access,
     /// Where each local buffer starts.
     pub(super) bases: Vec<usize>,
     /// By step.
@@ -40,7 +43,7 @@ impl Bound {
     pub fn new(program: &Program, phase: &Phase, constants: &Constants) -> Self {
         let scratch = phase.tasks.iter().filter_map(|task| Some(task.stage()?.code.scratch)).max().unwrap_or(0);
         let mut binder = Binder { program, constants, scratch, tables: Vec::new(), transforms: HashMap::new() };
-        let stages = phase.tasks.iter().map(|task| Some(binder.stage(task.stage()?))).collect();
+        let stages = phase.tasks.iter().map(|task| Some(binder.stage(task, task.stage()?))).collect();
         Self { stages, scratch, tables: binder.tables }
     }
 
@@ -67,7 +70,7 @@ struct Binder<'a> {
 }
 
 impl Binder<'_> {
-    fn stage(&mut self, stage: &Stage) -> BoundStage {
+    fn stage(&mut self, task: &Task, stage: &Stage) -> BoundStage {
         let first = self.tables.len();
         self.tables.resize(first + stage.code.resident, 0.0);
         let mut bases = Vec::new();
@@ -89,7 +92,15 @@ impl Binder<'_> {
             )),
             _ => Kernel::Plain,
         });
-        BoundStage { kernels: kernels.collect(), bases }
+        let tiled = |access: &Access| {
+            if stage.tiling.per_tick > 1 { access.flattened(access.packing.parts()) } else { access.clone() }
+        };
+        BoundStage {
+            kernels: kernels.collect(),
+            bases,
+            inputs: task.inputs.iter().map(tiled).collect(),
+            put: tiled(&stage.put),
+        }
     }
 
     fn transform(&mut self, transform: &Transform) -> Kernel {

@@ -72,7 +72,6 @@ pub(crate) trait Observer {
 
 /// One SPE at work on one block of a stage.
 pub(crate) struct Firer<'a> {
-    pub task: &'a Task,
     pub stage: &'a Stage,
     pub bound: &'a BoundStage,
     pub memories: &'a Memories<'a>,
@@ -131,14 +130,14 @@ impl Firer<'_> {
 
     #[inline]
     fn getting(&self, get: &Transfer) -> Movement<'_> {
-        let access = &self.task.inputs[get.input];
+        let access = &self.bound.inputs[get.input];
         let limits = self.memories.limits(access, self.memories.ends[get.input]);
         Movement { access, limits, span: get.span, elements: get.place.order.len() }
     }
 
     #[inline]
     fn putting(&self, place: &Place) -> Movement<'_> {
-        let (access, elements) = (&self.stage.put, place.order.len());
+        let (access, elements) = (&self.bound.put, place.order.len());
         Movement { access, limits: self.memories.limits(access, self.memories.ticks.end), span: Span::SAME, elements }
     }
 
@@ -146,7 +145,7 @@ impl Firer<'_> {
         let (system, tiling) = (self.memories.system, &self.stage.tiling);
         for step in &self.stage.code.steps {
             for get in step.work.gets() {
-                let memory = system.readable(self.task.inputs[get.input].buffer);
+                let memory = system.readable(self.bound.inputs[get.input].buffer);
                 let list = |patch: &Patch, elements: Range<usize>| patch.prefetch(memory, elements.len(), prefetch);
                 cursors[get.input].patches(tiling, || self.getting(get), group, list);
             }
@@ -154,7 +153,7 @@ impl Firer<'_> {
             if let (Work::Put(place), false) = (&step.work, self.stage.streaming) {
                 let memory = system.writable(self.stage.put.buffer);
                 let list = |patch: &Patch, elements: Range<usize>| patch.prefetch(memory, elements.len(), prefetch);
-                cursors[self.task.inputs.len()].patches(tiling, || self.putting(place), group, list);
+                cursors[self.bound.inputs.len()].patches(tiling, || self.putting(place), group, list);
             }
         }
     }
@@ -189,7 +188,7 @@ impl Firer<'_> {
         let core = &mut Core { level: self.level, local: arena.into(), prefetch };
         match (work, kernel) {
             (Work::Get(get), _) => self.get(core, get, group, &mut cursors[get.input]),
-            (Work::Put(place), _) => self.put(core, place, group, &mut cursors[self.task.inputs.len()]),
+            (Work::Put(place), _) => self.put(core, place, group, &mut cursors[self.bound.inputs.len()]),
             (Work::Copy { from, to }, _) => {
                 transfer::rearrange(core, self.all_slots(from), self.all_slots(to), to.parts)
             }
@@ -226,7 +225,7 @@ impl Firer<'_> {
     }
 
     fn get(&self, core: &mut Core, get: &Transfer, group: &Group, cursor: &mut Cursor) {
-        let memory = self.memories.system.readable(self.task.inputs[get.input].buffer);
+        let memory = self.memories.system.readable(self.bound.inputs[get.input].buffer);
         let copy = |patch: &Patch, elements| transfer::get(core, memory, patch, self.slots(&get.place, elements));
         cursor.patches(&self.stage.tiling, || self.getting(get), group, copy);
     }
@@ -249,7 +248,7 @@ impl Firer<'_> {
         let (length, mut found, mut usable) =
             (transform.layout.leg_length().unwrap_or(1), 0, !transform.gets.is_empty());
         for get in &transform.gets {
-            let memory = self.memories.system.readable(self.task.inputs[get.input].buffer);
+            let memory = self.memories.system.readable(self.bound.inputs[get.input].buffer);
             let note = |patch: &Patch, elements: Range<usize>| {
                 let alike = found == 0 || (legs.step, legs.packing) == (patch.step, patch.packing);
                 usable &= alike && patch.lanes_adjoin() && elements.len().is_multiple_of(length);
@@ -262,7 +261,7 @@ impl Firer<'_> {
             cursors[get.input].patches(&self.stage.tiling, || self.getting(get), group, note);
         }
         for get in transform.gets.iter().filter(|_| !usable) {
-            self.get(core, get, group, &mut cursors[self.task.inputs.len() + 1 + get.input]);
+            self.get(core, get, group, &mut cursors[self.bound.inputs.len() + 1 + get.input]);
         }
         usable
     }

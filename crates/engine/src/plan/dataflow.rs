@@ -193,6 +193,20 @@ impl<'a> Dataflow<'a> {
             })
     }
 
+    /// Whether it is elementwise on streams that all hold their elements in the root's order, so that their shape is of no
+    /// account.
+    pub fn is_flat(&self) -> bool {
+        self.values.iter().all(|value| {
+            let node = &self.program[value.node];
+            let alike = value.axes == views::SAME_AXES && node.shape == self.root.shape;
+            match &value.origin {
+                Origin::Table => node.shape.elements() == 1,
+                Origin::Computed => alike && matches!(node.op, Op::Map(_)) && !node.is_constant(),
+                Origin::Get(chain) => alike && views::is_flat(self.program, value.node, chain.stored),
+            }
+        })
+    }
+
     /// The fewest indices of the root over which every value moves by a whole number of its own.
     pub fn granule(&self) -> usize {
         self.values.iter().fold(1, |granule, value| num_integer::lcm(granule, *value.rate.denom() as usize))

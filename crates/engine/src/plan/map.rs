@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use gedae_document::Diagnostic;
+use gedae_kernels::LANES;
 use gedae_kernels::fft::Lanes;
 use gedae_primitives::ir::{Axis, NodeId};
 
@@ -82,12 +83,18 @@ fn block(context: &Context, task: &Task, buffers: &[Buffer]) -> u64 {
     // Ticks that make whole strips, and how many strips those are.
     let (unit, strips) = match task.stage().map(|stage| &stage.tiling) {
         Some(tiling) if tiling.serial => return tiling.row_length() as u64,
+        Some(tiling) if tiling.per_tick > 1 => {
+            // Blocks that end on a whole vector keep every row aligned.
+            let unit = tiling.row_length().div_ceil(tiling.per_tick) as u64;
+            let aligned = unit.next_multiple_of((LANES / num_integer::gcd(LANES, tiling.per_tick)) as u64);
+            (if aligned as f64 * bytes <= LARGEST_BLOCK as f64 { aligned } else { unit }, 8 * spes)
+        }
         Some(tiling) => {
             let pace = tiling.pace(Axis::TIME) as u64;
-            let per_pace = (tiling.strips(pace) * tiling.rows).div_ceil(tiling.rows.max(1)) as u64;
+
             let needed = match tiling.lanes {
                 Lanes::Across if tiling.lane_axis == Axis::TIME => tiling.rows as u64,
-                _ if per_pace == 1 => {
+                _ if tiling.strips(pace) == 1 => {
                     (tiling.rows as u64).div_ceil(Axis::all().map(|axis| tiling.count(axis, pace) as u64).product())
                 }
                 _ => 1,

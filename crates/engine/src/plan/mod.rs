@@ -10,6 +10,7 @@ mod memory;
 mod orient;
 mod partition;
 mod phases;
+mod prefetch;
 mod rings;
 mod strips;
 mod tables;
@@ -83,16 +84,17 @@ fn plan_phase(context: &Context, goals: &[phases::Goal]) -> Result<Phase, Diagno
     let cuts = partition::partition(context, goals);
     let build = |block_limits: &HashMap<_, _>| {
         let (mut phase, settings) = tasks::tasks(context, &cuts, goals, block_limits)?;
-        map::map(context, &mut phase, &settings, block_limits).map(|()| phase)
+        map::map(context, &mut phase, &settings, block_limits).map(|()| (phase, settings))
     };
-    let mut phase = build(&HashMap::new())?;
+    let (mut phase, mut settings) = build(&HashMap::new())?;
     // How short some blocks must be shows only once all tasks exist, and then their rows are cut to match.
     let block_limits = rings::shorten_blocks(context, &mut phase)?;
     if !block_limits.is_empty() {
-        phase = build(&block_limits)?;
+        (phase, settings) = build(&block_limits)?;
         rings::shorten_blocks(context, &mut phase)?;
     }
     rings::rings(context, &mut phase)?;
+    prefetch::prefetch(context, &mut phase, &settings);
     Ok(phase)
 }
 

@@ -27,6 +27,8 @@ pub(super) struct Orientation {
     pub line: Axis,
     pub lanes: Lanes,
     pub lane_axis: Axis,
+    /// Whether the tokens are taken as one run of scalars.
+    pub flat: bool,
     pub cost: f64,
 }
 
@@ -50,7 +52,7 @@ pub(super) fn orientations(
     }
     choices.extend(flow.can_lie_along().then_some((Lanes::Along, innermost.unwrap_or(Axis::TIME))));
     let priced = |(lanes, lane_axis)| {
-        let orientation = Orientation { line, lanes, lane_axis, cost: 0.0 };
+        let orientation = Orientation { line, lanes, lane_axis, flat: false, cost: 0.0 };
         Orientation { cost: orientation.price(context, cuts, flow, put, rows), ..orientation }
     };
     choices.into_iter().map(priced).collect()
@@ -67,12 +69,15 @@ fn adjoins(access: &Access, axis: Axis) -> bool {
 }
 
 impl Orientation {
+    pub const FLAT: Self = Self { line: Axis::TIME, lanes: Lanes::Along, lane_axis: Axis::TIME, flat: true, cost: 0.0 };
+
     /// How the stage would like the buffer at the end of `chain` to lie.
     pub fn wish(&self, flow: &Dataflow, chain: &Chain) -> Wish {
         let shape = flow.program[chain.stored].shape;
         let in_token = |axis| chain.stored_axis(axis).filter(|axis| *axis != Axis::TIME);
         let long = |axis: &Axis| shape[*axis] >= LANES;
         match (self.lanes, in_token(self.lane_axis).filter(long), in_token(self.line)) {
+            _ if self.flat => Wish::COrder,
             (Lanes::Across, Some(lanes), Some(line)) if lanes != line && !chain.moves(self.lane_axis) => {
                 Wish::Blocked { lanes, line }
             }

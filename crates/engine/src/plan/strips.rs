@@ -3,7 +3,7 @@
 use gedae_document::Diagnostic;
 use gedae_kernels::LANES;
 use gedae_kernels::fft::Lanes;
-use gedae_primitives::ir::Axis;
+use gedae_primitives::ir::{Axis, Shape};
 
 use super::Context;
 use super::compile::{Request, compile};
@@ -53,6 +53,13 @@ pub(super) fn strips<'a>(
     let rows = context.options.strip.or(settings.rows);
     let mut choices: Vec<_> =
         lines.iter().flat_map(|line| orientations(context, cuts, &flow_along(*line), put, rows)).collect();
+    let in_c_order = put.routes.iter().all(|route| {
+        route.stride == (shape.stride(route.axis) * put.packing.parts()) as i64 && route.blocked.is_none()
+    });
+    // A stage that only puts what it gets is its own root, so its views cannot be told from a stored node's.
+    if in_c_order && constraints.longest_block.is_none() && first.values[0].is_computed() && first.is_flat() {
+        choices.push(Orientation::FLAT);
+    }
     if settings.tile.is_some() {
         let last_two = |choice: &Orientation| choice.line.0 + choice.lane_axis.0 == 2 * Axis::LAST.0 - 1;
         choices.retain(|choice| first.line_ops().next().is_none() && choice.lanes == Lanes::Across && last_two(choice));
@@ -94,14 +101,18 @@ pub(super) fn strips<'a>(
 /// The stage in this orientation, with its lines cut short enough to fit if they can be.
 fn fit<'a>(context: &Context, flow: Dataflow<'a>, orientation: Orientation, constraints: &Constraints) -> Draft<'a> {
     let Orientation { line, lanes, lane_axis, .. } = orientation;
-    let (settings, shape) = (constraints.settings, flow.root.shape);
+    let settings = constraints.settings;
+    let (shape, per_tick) =
+        if orientation.flat { (Shape::SCALAR, flow.root.shape.elements()) } else { (flow.root.shape, 1) };
     let tile = settings.tile.map(|[down, across]| if line == Axis::LAST { (down, across) } else { (across, down) });
     let set_rows = context.options.strip.or(tile.map(|tile| tile.0)).or(settings.rows);
     let rows = set_rows.unwrap_or(if lanes == Lanes::Along { 1 } else { LANES });
 
     // Only an elementwise row can be cut while it lies along the lanes.
     let can_cut = flow.can_segment() && (lanes == Lanes::Across || flow.line_ops().next().is_none());
-    let natural = can_cut.then(|| natural_segment(&flow, lanes, constraints));
+    let natural = can_cut.then(|| {
+        if orientation.flat { SEGMENT_ELEMENTS / 2 * LANES } else { natural_segment(&flow, lanes, constraints) }
+    });
     let must_cut = line == Axis::TIME || lane_axis == line;
     let mut segment = tile.map(|tile| tile.1).or(natural.filter(|natural| must_cut || shape[line] > 4 * natural));
     let (mut code, mut requests) = compile(&flow, lanes, segment);
@@ -117,7 +128,7 @@ fn fit<'a>(context: &Context, flow: Dataflow<'a>, orientation: Orientation, cons
         (code, requests) = compile(&flow, lanes, segment);
     }
 
-    let tiling = Tiling { shape, line, segment, lanes, lane_axis, rows, serial: flow.is_serial() };
+    let tiling = Tiling { shape, per_tick, line, segment, lanes, lane_axis, rows, serial: flow.is_serial() };
     let size = match (context.options.strip, set_rows) {
         (Some(_), _) => "--strip sets the rows; ",
         (None, Some(_)) => "the strips table sets the rows; ",
@@ -129,7 +140,7 @@ fn fit<'a>(context: &Context, flow: Dataflow<'a>, orientation: Orientation, cons
         Lanes::Across if lane_axis == line => "one piece of the line in each lane",
         Lanes::Across => "one row in each lane, so the kernels need no shuffles",
     };
-    let unit = if line == Axis::TIME { "tick" } else { "point" };
+    let unit = if line == Axis::TIME && per_tick == 1 { "tick" } else { "point" };
     let reason = format!("{size}rows of {}; {how}", text::counted(tiling.row_length() as u64, unit));
     Draft { flow, orientation, tiling, code, requests, reason }
 }

@@ -133,6 +133,10 @@ impl<'a> Builder<'a> {
             let value = &flow.values[request.value];
             let ticks = if flow.line == Axis::TIME { request.span } else { Span::SAME };
             match (&value.origin, request.table) {
+                (Origin::Get(chain), _) if tiling.per_tick > 1 => {
+                    let flat = Chain::new(program, value.node, SAME_AXES, true, |node, _| node == chain.stored);
+                    self.access(&flat, self.buffers[&(chain.stored, None)], ticks)
+                }
                 (Origin::Get(chain), _) => self.access(chain, self.buffers[&(chain.stored, None)], ticks),
                 (_, form) => {
                     let buffer = self.table(value.node, form.unwrap_or(Storage::Table));
@@ -162,7 +166,7 @@ impl<'a> Builder<'a> {
             nodes: flow.nodes,
             partition: root.partition,
             tiling,
-            buffers: settings.buffers.unwrap_or(2),
+            buffers: 1,
             code,
             put,
             streaming: false,

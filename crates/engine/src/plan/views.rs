@@ -46,6 +46,12 @@ pub(super) fn flat_shift(program: &Program, id: NodeId) -> Option<i64> {
     }
 }
 
+/// Whether every view from `top` down to `stored` keeps the flat order.
+pub(super) fn is_flat(program: &Program, top: NodeId, stored: NodeId) -> bool {
+    let mut views = std::iter::successors(Some(top), |id| (*id != stored).then(|| viewed(&program[*id])));
+    views.all(|id| id == stored || flat_shift(program, id).is_some())
+}
+
 pub(super) fn bound(node: &Node, axis: Axis) -> Bound {
     match node.length {
         Some(length) if axis == Axis::TIME => Bound::Length(length),

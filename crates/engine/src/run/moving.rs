@@ -7,7 +7,7 @@ use gedae_primitives::ir::{AXES, Array, Axis, Node, SourceId};
 
 use super::ends::Ends;
 use crate::host::Memories;
-use crate::schedule::{Access, BufferId, Route, Task};
+use crate::schedule::{Access, BufferId, Task};
 
 /// Numbers that are read at once: few enough to be still in L2 when they are checked.
 const PIECE: usize = 1 << 16;
@@ -40,16 +40,7 @@ pub(super) fn read(
     Ok(())
 }
 
-/// A sink's access, with time counted in numbers and not tokens.
-pub(super) fn flattened(access: &Access) -> Access {
-    let bound = crate::schedule::Bound::Extent(i64::MAX as usize);
-    Access {
-        routes: vec![Route { axis: Axis::TIME, bound, maps: Vec::new(), stride: 1, blocked: None }],
-        ..access.clone()
-    }
-}
-
-/// Hands `take(first, piece)` the stream's `numbers` in order. `access` is [`flattened`].
+/// Hands `take(first, piece)` the stream's `numbers` in order. `access` is flattened to single numbers.
 pub(super) fn drain<E>(
     access: &Access,
     memories: &Memories,

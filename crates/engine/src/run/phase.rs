@@ -173,7 +173,7 @@ impl<'a> Prepared<'a> {
                 rank: rank(index, task)?,
                 workers: task.spes.len().max(1),
                 workspace: Workspace::default(),
-                flat: task.output.is_none().then(|| moving::flattened(&task.inputs[0])),
+                flat: task.output.is_none().then(|| task.inputs[0].flattened(1)),
                 total: matches!(task.job, Job::Hold { .. }).then(|| Total::new(task.token)),
             };
             if let (Some(stage), Some(bound)) = (task.stage(), &self.bound.stages[index]) {
@@ -262,7 +262,7 @@ impl<'a> Prepared<'a> {
         for task in plan.phases[self.number].tasks.iter().filter(|task| self.setting.is_deferred(task)) {
             let Job::Write(sink) = task.job else { continue };
             let ticks = 0..counts[task.length.0].tokens;
-            let (numbers, flat) = (moving::share(task, &ticks, 0, 1), moving::flattened(&task.inputs[0]));
+            let (numbers, flat) = (moving::share(task, &ticks, 0, 1), task.inputs[0].flattened(1));
             let memories = Memories { system: &self.system, counts: &counts, ends: &[u64::MAX], ticks };
             let written =
                 moving::drain(&flat, &memories, numbers, |first, piece| ends.write(sink, first, piece, &mut scratch));

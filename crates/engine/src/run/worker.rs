@@ -190,7 +190,7 @@ impl Worker<'_> {
                 let (now, later) =
                     (groups(number, ticks.clone()), groups(number + 1, ticks.end..ticks.end + task.block));
                 witness.first_strip = number * tiling.strips(task.block) as u64;
-                let firer = Firer { task, stage, bound, memories, level: crew.level };
+                let firer = Firer { stage, bound, memories, level: crew.level };
                 firer.share(now, later, (&mut self.arena, &mut self.prefetch), &mut duty.workspace, witness);
                 if crew.detailed {
                     return Ok(());

@@ -240,6 +240,18 @@ impl Access {
         }
     }
 
+    /// The same run of numbers, with time counted in steps of `numbers` and not in tokens. The view must be flat.
+    pub fn flattened(&self, numbers: usize) -> Self {
+        let time = Route {
+            axis: Axis::TIME,
+            bound: Bound::Extent(i64::MAX as usize),
+            maps: Vec::new(),
+            stride: numbers as i64,
+            blocked: None,
+        };
+        Self { routes: vec![time], ..self.clone() }
+    }
+
     fn time(&self) -> Option<&Route> {
         self.routes.first().filter(|route| route.axis == Axis::TIME)
     }

@@ -11,6 +11,8 @@ use gedae_primitives::ir::{AXES, Axis, Shape};
 #[derive(Clone, Debug)]
 pub struct Tiling {
     pub shape: Shape,
+    /// Indices along time for each tick. More than one if an elementwise stage takes its tokens as one run of scalars.
+    pub per_tick: usize,
     /// The axis along which rows lie.
     pub line: Axis,
     /// The length of a row, if lines are cut. Along time they always are.
@@ -55,7 +57,7 @@ impl Tiling {
 
     /// Rows along `axis`, in a block of `ticks`.
     pub fn count(&self, axis: Axis, ticks: u64) -> usize {
-        let extent = if axis == Axis::TIME { ticks as usize } else { self.shape[axis] };
+        let extent = if axis == Axis::TIME { ticks as usize * self.per_tick } else { self.shape[axis] };
         extent.div_ceil(self.pace(axis).max(1))
     }
 
@@ -82,7 +84,7 @@ impl Tiling {
             counts: std::array::from_fn(|axis| self.count(Axis(axis), length)),
             paces: std::array::from_fn(|axis| self.pace(Axis(axis))),
             position: [0; AXES],
-            first_tick: ticks.start as i64,
+            first_tick: (ticks.start * self.per_tick as u64) as i64,
             lane_axis: self.lane_axis.0,
             padded: self.padded(length),
             width: self.width(),

@@ -1,0 +1,32 @@
+//! Chooses how many strips each stage has in flight.
+
+use super::Context;
+use crate::Settings;
+use crate::schedule::{BufferId, Choice, Job, Phase, Reason, Storage};
+
+pub(super) fn prefetch(context: &Context, phase: &mut Phase, settings: &[Settings]) {
+    for (task, settings) in phase.tasks.iter_mut().zip(settings) {
+        let is_near = |buffer: BufferId| {
+            let buffer = &phase.buffers[buffer.0];
+            match buffer.storage {
+                Storage::Ring { ticks } => {
+                    ticks as usize * buffer.layout.pitch() * size_of::<f32>()
+                        <= 2 * context.machine.l2 * task.spes.len()
+                }
+                Storage::Whole => false,
+                Storage::Table | Storage::Words { .. } => {
+                    buffer.layout.pitch() * size_of::<f32>() <= context.machine.l2
+                }
+            }
+        };
+        let all_near = task.inputs.iter().map(|access| access.buffer).chain(task.output).all(is_near);
+        let Job::Stage(stage) = &mut task.job else { continue };
+        let (buffers, text) = match settings.buffers {
+            Some(buffers) => (buffers, "the strips table sets the buffers"),
+            None if all_near => (1, "its rings stay in the caches, so it prefetches nothing"),
+            None => (2, "the next strip is prefetched"),
+        };
+        stage.buffers = buffers;
+        task.reasons.push(Reason { choice: Choice::Strip, text: text.into() });
+    }
+}

@@ -1,0 +1,155 @@
+//! Gets and puts: copies between system memory, where rows lie anywhere, and the lanes of a local buffer.
+//!
+//! Any patch can be moved number by number. Two cases are faster: lanes that are neighbours in memory move as vectors,
+//! and elements that are neighbours move through a transpose.
+
+mod fast;
+mod patch;
+
+use fearless_simd::{f32x16, prelude::*};
+pub use patch::{Packing, Patch, Starts};
+
+use crate::memory::Indexed;
+use crate::{Core, LANES, Readable, Writable};
+
+/// Some elements of a local buffer.
+#[derive(Clone, Copy, Debug)]
+pub struct Slots<'a> {
+    pub base: usize,
+    /// Where each element is, counted in elements from `base`.
+    pub slots: &'a [u32],
+}
+
+impl<'s> Slots<'s> {
+    /// The elements, each with its `parts` vectors as the items of a view.
+    #[inline(always)]
+    fn vectors<'a>(self, local: Writable<'a>, parts: usize) -> Indexed<'a, 's, true, LANES> {
+        local.indexed(self.base, self.slots, parts * LANES, (parts, LANES))
+    }
+}
+
+/// Copies `patch` of `memory` to `to`.
+pub fn get(core: &mut Core, memory: Readable, patch: &Patch, to: Slots) {
+    let (count, parts, mut done) = (to.slots.len(), patch.packing.parts(), 0);
+    if patch.lanes_adjoin() {
+        return fast::get_vectors(core, memory, patch, to);
+    }
+    if patch.elements_adjoin(count) {
+        let (stretches, left) = patch.stretches(count);
+        for stretch in stretches.into_iter().filter(|stretch| stretch.squares > 0) {
+            fast::get_squares(core, memory, patch, stretch, to);
+        }
+        done = count - left;
+    }
+    if patch.present != u16::MAX {
+        keep_lanes(core, to, parts, patch.present);
+    }
+    match parts {
+        1 => each_number::<_, 1>(core, memory, patch, to, done, |remote, local| local.set(remote.get())),
+        _ => each_number::<_, 2>(core, memory, patch, to, done, |remote, local| local.set(remote.get())),
+    }
+}
+
+/// Copies `from` to `patch` of `memory`; past the caches where it can, if `streaming`.
+pub fn put(core: &mut Core, from: Slots, memory: Writable, patch: &Patch, streaming: bool) {
+    let (count, mut done) = (from.slots.len(), 0);
+    // A cache line that is streamed in pieces costs far more than one that is cached.
+    let aligned = |lane: usize| memory.address(patch.start(lane)).is_multiple_of(LANES * size_of::<f32>());
+    if patch.lanes_adjoin() {
+        return match streaming && aligned(0) && patch.step % LANES as isize == 0 {
+            true => fast::put_vectors::<true>(core, from, memory, patch),
+            false => fast::put_vectors::<false>(core, from, memory, patch),
+        };
+    }
+    if patch.elements_adjoin(count) {
+        let (stretches, left) = patch.stretches(count);
+        let streaming = streaming && patch.present == u16::MAX && (0..LANES).all(aligned) && stretches[1].element == 0;
+        for stretch in stretches.into_iter().filter(|stretch| stretch.squares > 0) {
+            match (streaming, patch.present == u16::MAX) {
+                (true, _) => fast::put_squares::<true, true>(core, from, memory, patch, stretch),
+                (false, true) => fast::put_squares::<false, true>(core, from, memory, patch, stretch),
+                (false, false) => fast::put_squares::<false, false>(core, from, memory, patch, stretch),
+            }
+        }
+        done = count - left;
+    }
+    match patch.packing.parts() {
+        1 => each_number::<_, 1>(core, memory, patch, from, done, |remote, local| remote.set(local.get())),
+        _ => each_number::<_, 2>(core, memory, patch, from, done, |remote, local| remote.set(local.get())),
+    }
+}
+
+/// Zeroes the lanes whose bit in `kept` is clear.
+fn keep_lanes(core: &mut Core, elements: Slots, parts: usize, kept: u16) {
+    dispatch!(core.level, simd => {
+        let (vectors, kept) = (elements.vectors(core.local, parts), fearless_simd::mask32x16::from_bitmask(simd, kept.into()));
+        for element in 0..elements.slots.len() {
+            for part in 0..parts {
+                let vector: f32x16<_> = vectors.at(element).load(simd, part, 0);
+                vectors.at(element).store(part, 0, kept.select(vector, f32x16::splat(simd, 0.0)));
+            }
+        }
+    });
+}
+
+/// Copies elements of `parts` vectors within the local store. A slot of `u32::MAX` in `from` gives zeros.
+pub fn rearrange(core: &mut Core, from: Slots, to: Slots, parts: usize) {
+    dispatch!(core.level, simd => {
+        let (local, targets) = (core.local, to.vectors(core.local, parts));
+        for (element, &source) in from.slots.iter().enumerate() {
+            for part in 0..parts {
+                let value = match source {
+                    u32::MAX => f32x16::splat(simd, 0.0),
+                    _ => local.item::<LANES>(from.base + (source as usize * parts + part) * LANES).load(simd, 0, 0),
+                };
+                targets.at(element).store(part, 0, value);
+            }
+            core.prefetch.every(element);
+        }
+    });
+}
+
+/// One number of some memory.
+struct Number<'a, const WRITABLE: bool>(crate::memory::Strided<'a, WRITABLE, 1>, usize);
+
+impl<const WRITABLE: bool> Number<'_, WRITABLE> {
+    #[inline(always)]
+    fn get(self) -> f32 {
+        self.0.get(self.1, 0)
+    }
+}
+
+impl Number<'_, true> {
+    #[inline(always)]
+    fn set(self, value: f32) {
+        self.0.set(self.1, 0, value);
+    }
+}
+
+/// Calls `copy(in memory, in the local store)` for each number from element `first` on.
+#[inline(always)]
+fn each_number<const WRITABLE: bool, const PARTS: usize>(
+    core: &mut Core,
+    memory: crate::Memory<WRITABLE>,
+    patch: &Patch,
+    local: Slots,
+    first: usize,
+    copy: impl Fn(Number<WRITABLE>, Number<true>),
+) {
+    // Short runs of elements keep both sides in L1 while each lane takes its turn. In a blocked row, they must not
+    // cross a block; `first` is then at the start of one.
+    let run = if patch.block_step == LANES as isize * patch.step { 4 * LANES } else { LANES };
+    for start in (first..local.slots.len()).step_by(run) {
+        let slots = &local.slots[start..local.slots.len().min(start + run)];
+        for lane in patch.lanes() {
+            let numbers = core.local.indexed::<1>(local.base + lane, slots, PARTS * LANES, (PARTS, LANES));
+            let rows: [_; PARTS] = std::array::from_fn(|part| {
+                memory.strided::<1>(patch.offset(lane, start) + part * patch.packing.imag(), patch.step, slots.len())
+            });
+            for element in 0..slots.len() {
+                (0..PARTS).for_each(|part| copy(Number(rows[part], element), Number(numbers.at(element), part)));
+            }
+        }
+        core.prefetch.advance(run);
+    }
+}
