@@ -138,11 +138,12 @@ pub(crate) fn atan2<S: Simd>(simd: S, y: S::f32s, x: S::f32s) -> S::f32s {
     let splat = S::f32s::splat;
     let steep = y.abs().simd_gt(x.abs());
     let (small, large) = (steep.select(x, y).abs(), steep.select(y, x).abs());
-    // Past a sixteenth of a turn, measure from the diagonal.
-    let diagonal = small.simd_gt(large * (single::SQRT_2 - 1.0));
-    let rise = diagonal.select(small - large, small);
-    let run = diagonal.select(small + large, large);
-    let slope = run.simd_eq(0.0).select(rise, rise / run);
+    // Past a sixteenth of a turn, measure from the diagonal. Halving large sides keeps their sum in range.
+    let diagonal = small.simd_gt(large * (single::SQRT_2 - 1.0)) | small.simd_eq(f32::INFINITY);
+    let scale = large.simd_gt(1.0).select(splat(simd, 0.5), splat(simd, 1.0));
+    let rise = diagonal.select((small - large) * scale, small);
+    let run = diagonal.select(small.mul_add(scale, large * scale), large);
+    let slope = small.simd_eq(large).select(splat(simd, 0.0), rise / run);
     let start = diagonal.select(splat(simd, single::FRAC_PI_4), splat(simd, 0.0));
     let octant = single_polynomial(simd, slope * slope, const { odd_reciprocals::<9>(-1.0) }).mul_add(slope, start);
     let quadrant = steep.select(splat(simd, single::FRAC_PI_2) - octant, octant);
@@ -155,10 +156,12 @@ pub(crate) fn hypot<S: Simd>(simd: S, x: S::f32s, y: S::f32s) -> S::f32s {
     const LIMIT: f32 = (1_u64 << 40) as f32;
     const RESCUE: f32 = (1_u128 << 80) as f32;
     let splat = S::f32s::splat;
-    let largest = x.abs().max(y.abs());
+    let largest = x.abs().max_precise(y.abs());
     let (huge, tiny) = (largest.simd_gt(LIMIT), largest.simd_lt(1.0 / LIMIT));
     let (up, down, one) = (splat(simd, RESCUE), splat(simd, 1.0 / RESCUE), splat(simd, 1.0));
     let scale = huge.select(down, tiny.select(up, one));
     let (x, y) = (x * scale, y * scale);
-    x.mul_add(x, y * y).sqrt() * huge.select(up, tiny.select(down, one))
+    let length = x.mul_add(x, y * y).sqrt() * huge.select(up, tiny.select(down, one));
+    // An infinite side settles it, even beside a NaN.
+    largest.simd_eq(f32::INFINITY).select(largest, length)
 }
