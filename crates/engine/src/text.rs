@@ -9,7 +9,8 @@ pub fn rounded(value: f64) -> String {
         9.995.. => 1,
         _ => 2,
     };
-    format!("{value:.decimals$}")
+    // An empty sum is -0, which this makes 0.
+    format!("{:.decimals$}", value + 0.0)
 }
 
 /// `1.25 ms`.
