@@ -10,7 +10,7 @@ use super::compile::{Request, compile};
 use super::dataflow::Dataflow;
 use super::orient::{LARGEST_BLOCK, Orientation, orientations};
 use super::partition::{Cuts, Root};
-use crate::schedule::{Access, Code, Tiling};
+use crate::schedule::{Access, Code, Step, Tiling, Work};
 use crate::{Settings, text};
 
 /// Elements in a segment: enough to hide the cost of starting one, and few enough to stay in L1 or near it.
@@ -82,12 +82,12 @@ pub(super) fn strips<'a>(
     };
     let (needed, budget) = (draft.code.local_bytes(), context.budget);
     if context.options.local_store.is_some() {
-        let largest = draft
-            .code
-            .locals
-            .iter()
-            .max_by_key(|local| local.size)
-            .map_or(program[root.node].origin, |local| local.origin);
+        // Only an op on whole rows keeps them from being cut shorter.
+        let room = |step: &&Step| step.work.locals().iter().map(|local| draft.code.locals[local.0].size).sum::<usize>();
+        let on_rows =
+            draft.code.steps.iter().filter(|step| matches!(step.work, Work::Transform(_) | Work::Line { .. }));
+        let largest =
+            *on_rows.max_by_key(room).and_then(|step| step.boxes.last()).unwrap_or(&program[root.node].origin);
         let message = format!("this box's stage needs {needed} bytes of local store, and an SPE has {budget}");
         return Err(context
             .graph

@@ -1,0 +1,20 @@
+//! What the planner and the verifier refuse, and how plans run at the limits.
+
+mod extremes;
+mod refusals;
+mod verifier;
+
+use gedae_document::Document;
+use gedae_engine::elaborate::Options;
+use gedae_engine::{Graph, elaborate};
+use gedae_primitives::Registry;
+
+/// The graph with these fields.
+#[track_caller]
+fn graph(fields: &str) -> Graph {
+    let document = Document::parse(format!("Graph({fields})")).unwrap();
+    match elaborate(&document, &Registry::standard(), &Options::default()).into_graph() {
+        Ok(graph) => graph,
+        Err(errors) => panic!("{errors}"),
+    }
+}
