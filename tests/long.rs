@@ -9,15 +9,18 @@ use std::time::Duration;
 
 const MIB: u64 = 1 << 20;
 
-/// Takes the tokens of `source` through the stages of a SAR chain, and throws the result away.
+/// Takes the tokens of `source` through the stages of a SAR chain, to a picture and to nowhere.
 fn start(folder: &Path, source: &str, spes: &str) -> Child {
     let graph = format!(
         r#"Graph(
             boxes: {{
                 "in": {source}, "range": fft(), "turn": corner_turn(), "previous": delay(), "both": concat(),
                 "doppler": fft(), "size": magnitude(), "out": write(path: "-", format: "rf32_le"),
+                "view": image(path: "view.png"),
             }},
-            wires: ["in -> range -> turn -> previous -> both -> doppler -> size -> out", "turn -> both.y"],
+            wires: [
+                "in -> range -> turn -> previous -> both -> doppler -> size -> out", "turn -> both.y", "size -> view",
+            ],
         )"#
     );
     fs::write(folder.join("graph.ron"), graph).unwrap();

@@ -16,6 +16,8 @@ const MAX_SIDE: usize = 8192;
 const MAX_WATERFALL_COLUMNS: usize = 4096;
 const MAX_WATERFALL_ROWS: usize = 2048;
 const MAX_FRAMES: usize = 16;
+/// Several frames share fewer pixels than one may have, so that a picture adds little to the memory of a long run.
+const MAX_SHEET_PIXELS: usize = 1 << 23;
 /// A small picture is enlarged by whole factors, up to these lengths for its longer and its shorter side.
 const ENLARGED: [usize; 2] = [512, 128];
 /// The width and the shade of the lines between frames.
@@ -65,7 +67,8 @@ impl Sheet {
                     |most: &usize| Side::new(rows, *most).pixels() * Side::new(columns, *most).pixels() <= MAX_PIXELS;
                 let most = Some(MAX_SIDE).filter(fits).unwrap_or(MAX_PIXELS.isqrt());
                 let (rows, columns) = (Side::new(rows, most), Side::new(columns, most));
-                (rows, columns, MAX_FRAMES.min(1 << (MAX_PIXELS / (rows.pixels() * columns.pixels())).ilog2()))
+                let frames = (MAX_SHEET_PIXELS / (rows.pixels() * columns.pixels())).clamp(1, MAX_FRAMES);
+                (rows, columns, 1 << frames.ilog2())
             }
             _ => (
                 Side::new(1, 1),
