@@ -58,6 +58,8 @@ pub enum Opcode {
     Double(Arithmetic),
     /// In single precision: `(a + ib)(c + id)`, with two results.
     ComplexMultiply,
+    /// In double precision: the input, plus this much for each element before this one.
+    Ramp(u32),
     Widen,
     Narrow,
     /// The doubles whose low and high words are the two inputs.
@@ -168,6 +170,16 @@ impl<'a, S: Simd> Block<'a, S> {
                     [product.re, product.im]
                 },
             ),
+            Opcode::Ramp(step) => {
+                let (start, output) = (self.input::<DOUBLE>(0), self.output::<DOUBLE>(0));
+                let mut further = S::f64s::splat(simd, self.first as f64 * f64::from(step));
+                for element in 0..self.count {
+                    for at in (0..DOUBLE).step_by(S::f32s::LEN) {
+                        output.store(element, at, start.load::<S, S::f64s>(simd, element, at) + further);
+                    }
+                    further += f64::from(step);
+                }
+            }
             Opcode::Widen => self.widening(
                 #[inline(always)]
                 |value, _| value.widen(),

@@ -56,7 +56,7 @@ fn single_polynomial<S: Simd, const TERMS: usize>(simd: S, x: S::f32s, series: [
 #[inline(always)]
 fn quarter_turns<S: Simd>(angle: S::f64s) -> (S::f64s, S::f64s) {
     let rounded = angle.mul_add(double::FRAC_2_PI, ROUNDER);
-    (rounded, angle.mul_add(FRAC_2_PI_REST, angle.mul_sub(double::FRAC_2_PI, rounded - ROUNDER)))
+    (rounded, angle.mul_sub(double::FRAC_2_PI, rounded - ROUNDER))
 }
 
 /// The cosine and sine in single precision of angles in double precision.
@@ -77,7 +77,7 @@ pub(crate) fn cis_single<S: Simd>(simd: S, low: S::f64s, high: S::f64s) -> (S::f
 #[inline(always)]
 pub(crate) fn cis_double<S: Simd>(simd: S, angle: S::f64s) -> (S::f64s, S::f64s) {
     let (rounded, rest) = quarter_turns::<S>(angle);
-    let quadrant = rounded.to_bits();
+    let (quadrant, rest) = (rounded.to_bits(), angle.mul_add(FRAC_2_PI_REST, rest));
     let cos = double_polynomial(simd, rest * rest, const { quarter_turn_series::<9>(0) });
     let sin = double_polynomial(simd, rest * rest, const { quarter_turn_series::<9>(1) }) * rest;
     let even = (quadrant & 1).simd_eq(0);

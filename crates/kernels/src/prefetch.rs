@@ -4,7 +4,7 @@ use crate::processor;
 
 const CACHE_LINE: usize = 64;
 /// Pairs of cache lines that are requested together.
-const BURST: usize = 4;
+const BURST: usize = 8;
 /// Work is a fixed-point count of elements with this many fractional bits.
 const FRACTION: u32 = 8;
 /// More rows than this are not prefetched.

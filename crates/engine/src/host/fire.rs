@@ -91,13 +91,15 @@ impl Firer<'_> {
         let depth = self.stage.buffers.saturating_sub(1);
         let (cursors, cursors_ahead) = (&mut workspace.cursors, &mut workspace.cursors_ahead);
         cursors.iter_mut().chain(cursors_ahead.iter_mut()).for_each(Cursor::forget);
-        let mut upcoming = groups.clone().chain(later).skip(depth).take_while(|_| depth > 0);
+        let mut upcoming = groups.clone().chain(later).skip(depth);
         for (position, group) in groups.enumerate() {
             if observer.stopped() {
                 break;
             }
             prefetch.clear();
-            upcoming.next().inspect(|next| self.list_prefetches(next, cursors_ahead, prefetch));
+            if depth > 0 {
+                self.list_prefetches(&group, upcoming.next(), cursors_ahead, prefetch);
+            }
             prefetch.start(workspace.work);
 
             let first = if self.stage.tiling.serial { position * workspace.states_per_group } else { 0 };
@@ -141,20 +143,19 @@ impl Firer<'_> {
         Movement { access, limits: self.memories.limits(access, self.memories.ticks.end), span: Span::SAME, elements }
     }
 
-    fn list_prefetches(&self, group: &Group, cursors: &mut [Cursor], prefetch: &mut Prefetch) {
-        let (system, tiling) = (self.memories.system, &self.stage.tiling);
-        for step in &self.stage.code.steps {
-            for get in step.work.gets() {
-                let memory = system.readable(self.bound.inputs[get.input].buffer);
-                let list = |patch: &Patch, elements: Range<usize>| patch.prefetch(memory, elements.len(), prefetch);
-                cursors[get.input].patches(tiling, || self.getting(get), group, list);
-            }
-            // A store that goes through the caches must first fetch its line.
-            if let (Work::Put(place), false) = (&step.work, self.stage.streaming) {
-                let memory = system.writable(self.stage.put.buffer);
-                let list = |patch: &Patch, elements: Range<usize>| patch.prefetch(memory, elements.len(), prefetch);
-                cursors[self.bound.inputs.len()].patches(tiling, || self.putting(place), group, list);
-            }
+    /// Lists what will be needed first: the lines that this group's put overwrites, then a later group's input.
+    fn list_prefetches(&self, group: &Group, later: Option<Group>, cursors: &mut [Cursor], prefetch: &mut Prefetch) {
+        let (system, tiling, steps) = (self.memories.system, &self.stage.tiling, &self.stage.code.steps);
+        if let (Some(Work::Put(place)), false) = (steps.last().map(|step| &step.work), self.stage.streaming) {
+            let memory = system.writable(self.stage.put.buffer);
+            let list = |patch: &Patch, elements: Range<usize>| patch.prefetch(memory, elements.len(), prefetch);
+            cursors[self.bound.inputs.len()].patches(tiling, || self.putting(place), group, list);
+        }
+        let Some(later) = later else { return };
+        for get in steps.iter().flat_map(|step| step.work.gets()) {
+            let memory = system.readable(self.bound.inputs[get.input].buffer);
+            let list = |patch: &Patch, elements: Range<usize>| patch.prefetch(memory, elements.len(), prefetch);
+            cursors[get.input].patches(tiling, || self.getting(get), &later, list);
         }
     }
 
@@ -217,7 +218,8 @@ impl Firer<'_> {
                     None if transform.inverse => fft::Kind::Inverse,
                     None => fft::Kind::Forward,
                 };
-                let work = fft::Work { kind, window: window.as_ref(), scale: *scale };
+                let work =
+                    fft::Work { kind, window: window.as_ref(), scale: *scale, first_needed: transform.first_needed };
                 fft.run(core, self.bound.bases[transform.local.0], legs, &work);
             }
             _ => unreachable!("each step is bound to a kernel of its own kind"),

@@ -100,6 +100,8 @@ pub struct Transform {
     /// What a forward transform is multiplied by on its way to the inverse one.
     pub spectrum: Option<NodeId>,
     pub inverse: bool,
+    /// The first element of the result that anything reads.
+    pub first_needed: usize,
 }
 
 #[derive(Clone, Debug)]

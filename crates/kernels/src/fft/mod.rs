@@ -59,6 +59,8 @@ struct Pass {
     twiddles: Factors,
     /// Butterflies in a block, after which the twiddles repeat.
     period: usize,
+    /// If not, the pass is bound by L2, and leaves prefetching to the others.
+    in_l1: bool,
 }
 
 /// Where the points of a transform lie in its buffer. Cheap to make, unlike an [`Fft`].
@@ -179,6 +181,8 @@ pub struct Work<'a> {
     pub window: Option<&'a Factors>,
     /// Multiplies the result of an inverse transform.
     pub scale: Option<f32>,
+    /// Nothing reads the elements of an inverse transform's result that come before this one, so they need not be stored.
+    pub first_needed: usize,
 }
 
 /// A transform of one length, with its twiddles.
@@ -206,7 +210,14 @@ impl Fft {
                     let (butterfly, leg) = (entry / 2 / (radix - 1), entry / 2 % (radix - 1) + 1);
                     roots[(butterfly * width + lane) * leg * blocks][entry % 2]
                 });
-                Pass { radix, stride, slots: layout.slots_in_call(depth), twiddles, period }
+                Pass {
+                    radix,
+                    stride,
+                    slots: layout.slots_in_call(depth),
+                    twiddles,
+                    period,
+                    in_l1: depth >= layout.depth_in_l1(),
+                }
             })
             .collect();
         let leaf_slots = if lanes == Lanes::Along {
@@ -290,7 +301,7 @@ impl Fft {
             with_radix!(pass.radix, twiddled R => pass.forward::<R, ALONG>(core, base, source, work.window));
         }
         let (inner, blocks) = (
-            Work { window: None, scale: None, ..*work },
+            Work { window: None, scale: None, first_needed: 0, ..*work },
             if depth < self.layout.depth_in_l1() { pass.radix } else { 1 },
         );
         for position in 0..blocks {
@@ -298,7 +309,7 @@ impl Fft {
             self.descend::<ALONG>(core, depth + 1, base, block * blocks + position, None, &inner);
         }
         if !matches!(work.kind, Kind::Forward) {
-            with_radix!(pass.radix, twiddled R => pass.inverse::<R, ALONG>(core, base, work.scale));
+            with_radix!(pass.radix, twiddled R => pass.inverse::<R, ALONG>(core, base, work.scale, work.first_needed / pass.period));
         }
     }
 }

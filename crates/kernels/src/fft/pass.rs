@@ -76,16 +76,22 @@ impl Pass {
                     |k, value| twiddled(simd, value, twiddles, k, part).store(legs, k, part),
                 );
             }
-            core.prefetch.advance(R);
+            core.prefetch.advance(if self.in_l1 { R } else { 0 });
         }
     }
 
-    /// Twiddles, then butterflies: undoes [`Pass::forward`]. Then it multiplies by `scale`.
+    /// Twiddles, then butterflies: undoes [`Pass::forward`]. Then it multiplies by `scale`, and stores from `first_leg` on.
     #[inline(never)]
-    pub(super) fn inverse<const R: usize, const ALONG: bool>(&self, core: &mut Core, base: usize, scale: Option<f32>) {
-        match scale {
-            None => dispatch!(core.level, simd => self.inverse_by::<_, R, ALONG>(simd, core, base, None)),
-            Some(scale) => dispatch!(core.level, simd => self.inverse_by::<_, R, ALONG>(simd, core, base, Some(scale))),
+    pub(super) fn inverse<const R: usize, const ALONG: bool>(
+        &self,
+        core: &mut Core,
+        base: usize,
+        scale: Option<f32>,
+        first_leg: usize,
+    ) {
+        match (scale, first_leg) {
+            (None, 0) => dispatch!(core.level, simd => self.inverse_by::<_, R, ALONG>(simd, core, base, None, 0)),
+            _ => dispatch!(core.level, simd => self.inverse_by::<_, R, ALONG>(simd, core, base, scale, first_leg)),
         }
     }
 
@@ -96,6 +102,7 @@ impl Pass {
         core: &mut Core,
         base: usize,
         scale: Option<f32>,
+        first_leg: usize,
     ) {
         let (points, butterflies) = (self.butterflies::<R>(core.local, base), Butterflies::new(simd));
         for (index, twiddles) in (0..self.slots.len()).zip(self.twiddles::<R, ALONG>()) {
@@ -106,12 +113,13 @@ impl Pass {
                     |k| twiddled(simd, Complex::load(simd, legs, k, part).swapped(), twiddles, k, part),
                     #[inline(always)]
                     |k, value| match scale {
+                        _ if k < first_leg => {}
                         Some(scale) => value.swapped().scaled_by(simd, scale).store(legs, k, part),
                         None => value.swapped().store(legs, k, part),
                     },
                 );
             }
-            core.prefetch.advance(R);
+            core.prefetch.advance(if self.in_l1 { R } else { 0 });
         }
     }
 }

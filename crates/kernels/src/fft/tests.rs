@@ -31,7 +31,7 @@ fn transform(level: Level, length: usize, lanes: Lanes, works: &[Work]) -> Vec<[
     (0..length).map(|point| place(&slots, LANES - 1, point)).map(|at| [local[at], local[at + LANES]]).collect()
 }
 
-const FORWARD: Work = Work { kind: Kind::Forward, window: None, scale: None };
+const FORWARD: Work = Work { kind: Kind::Forward, window: None, scale: None, first_needed: 0 };
 const INVERSE: Work = Work { kind: Kind::Inverse, ..FORWARD };
 
 #[test]
@@ -61,7 +61,8 @@ fn both_layouts_give_the_same_bits() {
                 let fft = Fft::new(Layout::new(length, lanes));
                 let window = fft.window(|point| uniform(1, point as u64));
                 let spectrum = fft.spectrum(|bin| [uniform(2, bin as u64), uniform(3, bin as u64)]);
-                let convolve = Work { kind: Kind::Convolve(&spectrum), window: Some(&window), scale: Some(0.3) };
+                let convolve =
+                    Work { kind: Kind::Convolve(&spectrum), window: Some(&window), scale: Some(0.3), first_needed: 0 };
                 [FORWARD, INVERSE, convolve].map(|work| transform(level, length, lanes, &[work]))
             });
             assert!(across == along, "{length} points, {}", level.name());

@@ -156,6 +156,6 @@ fn put_turned<S: Simd, const VECTORS: usize, const STREAMING: bool, const FULL: 
                 }
             },
         );
-        core.prefetch.advance(LANES / 2);
+        core.prefetch.advance(if STREAMING { 1 } else { LANES / 2 });
     }
 }

@@ -221,6 +221,9 @@ impl Kernel<'_, '_> {
         if axis != self.compiler.flow.line {
             return first;
         }
+        if self.order.iter().copied().eq(0..self.order.len() as u32) {
+            return self.assembler.emit(Opcode::Ramp(self.compiler.lanes.points_per_element() as u32), &[first])[0];
+        }
         let further = self.resident(value, None, Precision::Double, false);
         self.arithmetic(Arithmetic::Add, Precision::Double, &[first, further])
     }

@@ -25,7 +25,7 @@ pub(super) struct Assembler {
 
 /// `f32`s in an element of the opcode's result.
 fn width(opcode: Opcode) -> usize {
-    if matches!(opcode, Opcode::Double(_) | Opcode::Widen | Opcode::Join) { DOUBLE } else { LANES }
+    if matches!(opcode, Opcode::Double(_) | Opcode::Ramp(_) | Opcode::Widen | Opcode::Join) { DOUBLE } else { LANES }
 }
 
 impl Assembler {
@@ -41,7 +41,7 @@ impl Assembler {
 
     /// The results; the same one twice, if there is only one.
     pub fn emit(&mut self, opcode: Opcode, inputs: &[Register]) -> [Register; 2] {
-        let uniform = inputs.iter().all(|input| self.uniform[input.0]);
+        let uniform = !matches!(opcode, Opcode::Ramp(_)) && inputs.iter().all(|input| self.uniform[input.0]);
         let two = matches!(
             opcode,
             Opcode::ComplexMultiply | Opcode::Single(Arithmetic::Cis) | Opcode::Double(Arithmetic::Cis)

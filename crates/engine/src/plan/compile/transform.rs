@@ -1,7 +1,7 @@
 //! Compiles a Fourier transform, together with the neighbours that its passes can do in registers.
 
 use gedae_kernels::{LANES, fft};
-use gedae_primitives::ir::{Axis, Direction, Function, Op};
+use gedae_primitives::ir::{Axis, Direction, Function, IndexMap, Op};
 
 use super::{Compiler, Row};
 use crate::plan::dataflow::Origin;
@@ -43,6 +43,15 @@ impl Compiler<'_> {
         whole_signal
             && if direction == Direction::Inverse { complex && after_forward } else { !complex }
             && self.layout(reader).leg_length().is_some()
+    }
+
+    /// Overlap-save, and any other fast convolution, slices off the start of its result.
+    fn first_needed(&self, value: usize) -> usize {
+        let first = |reader: &usize| match self.flow.node(*reader).op {
+            Op::Remap { map: IndexMap::Affine { mul: 1.., add, div: 1 }, .. } => add.max(0) as usize,
+            _ => 0,
+        };
+        self.flow.values[value].readers.iter().map(first).min().unwrap_or(0) / self.lanes.points_per_element()
     }
 
     pub(super) fn transform(&mut self, value: usize) -> Row {
@@ -87,7 +96,15 @@ impl Compiler<'_> {
         let result = Place { order: order(!inverse), ..place };
         let flops = fused.iter().map(|value| self.flops(*value, self.spans[*value])).sum();
         let boxes: Vec<_> = fused.iter().rev().map(|value| self.origin(*value)).collect();
-        let transform = Transform { layout, local: result.local, gets, window, spectrum, inverse };
+        let transform = Transform {
+            layout,
+            local: result.local,
+            gets,
+            window,
+            spectrum,
+            inverse,
+            first_needed: self.first_needed(value),
+        };
         self.step(Work::Transform(transform), boxes, flops);
         Row { place: result, owned: true }
     }
