@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use gedae_kernels::fft::{self, Legs};
-use gedae_kernels::line::State;
+use gedae_kernels::line::{Channels, State};
 use gedae_kernels::transfer::{self, Patch, Slots};
 use gedae_kernels::{Core, LANES, Level, Prefetch, Writable, map};
 use gedae_primitives::ir::{Axis, Count};
@@ -174,16 +174,12 @@ impl Firer<'_> {
             let left = if line == Axis::TIME { (self.memories.ticks.end - first) as usize } else { usize::MAX };
             let state = state.split_off_mut(..kernel.states() * output.parts).expect("each recurrence was counted");
             let scratch = scratch.map_or(0, |local| bases[local.0]);
-            let operands = Operands {
-                bases,
-                inputs,
-                output,
-                scratch,
-                rows: group.rows,
-                first,
-                count: left.min(output.order.len()),
-                state,
+            let (channels, points) = match self.stage.tiling.lanes {
+                fft::Lanes::Across => (Channels::Across(group.rows), output.order.len()),
+                fft::Lanes::Along => (Channels::Along, self.stage.tiling.row_length()),
             };
+            let (rows, count) = (group.rows, left.min(points));
+            let operands = Operands { bases, inputs, output, scratch, rows, channels, first, count, state };
             return kernel.fire(self.level, arena, prefetch, operands);
         }
         let core = &mut Core { level: self.level, local: arena.into(), prefetch };

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gedae_kernels::line::{self, Biquad, Coefficient, Interpolator, State};
+use gedae_kernels::line::{self, Biquad, Channels, Coefficient, Interpolator, State};
 use gedae_kernels::transfer::{self, Packing, Patch, Slots, Starts};
 use gedae_kernels::{Core, LANES, Level, Line, Prefetch, Writable};
 use gedae_primitives::MAX_ROW_INPUTS;
@@ -49,7 +49,8 @@ pub(super) struct Operands<'a> {
     pub scratch: usize,
     /// Lanes in use.
     pub rows: usize,
-    /// For a recurrence: the index of the first element, how many are really there, and the state.
+    /// For a recurrence: how its channels lie, the index of the first point, how many are really there, and the state.
+    pub channels: Channels,
     pub first: u64,
     pub count: usize,
     pub state: &'a mut [State],
@@ -158,7 +159,7 @@ impl LineKernel {
                     }
                 }
                 Self::Biquads(sections) => {
-                    line::biquads(core, sections, state, [input, output], operands.count, operands.rows)
+                    line::biquads(core, sections, state, [input, output], operands.count, operands.channels)
                 }
                 Self::Sum { period, wrap } => {
                     let (period, mut done) = (period.unwrap_or(u64::MAX), 0);
@@ -174,7 +175,7 @@ impl LineKernel {
                             &mut state[0],
                             [input.skip(done), output.skip(done)],
                             count,
-                            operands.rows,
+                            operands.channels,
                         );
                         done += count;
                     }

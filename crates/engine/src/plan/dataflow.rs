@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use gedae_kernels::{LANES, fft};
-use gedae_primitives::ir::{Axis, IndexMap, Node, NodeId, Op, Precision, Program};
+use gedae_primitives::ir::{Axis, IndexMap, Node, NodeId, Op, Precision, Program, Scan};
 use num_rational::Rational64 as Rate;
 
 use super::partition::{is_gentle, line_of};
@@ -174,6 +174,12 @@ impl<'a> Dataflow<'a> {
 
     /// Whether a row can lie along the lanes, which needs every op to keep runs of 16 together.
     pub fn can_lie_along(&self) -> bool {
+        if self.is_serial() {
+            // A sum that restarts would do so in the middle of an element.
+            let runs_on =
+                |op: &Op| matches!(op, Op::Scan { scan, .. } if !matches!(scan, Scan::Sum { period: Some(_) }));
+            return self.root.shape.elements() == 1 && self.line_ops().all(|(_, op)| runs_on(op));
+        }
         let aligned = |index: i64| index % LANES as i64 == 0;
         let extent = |value: &Value| value.extent.unwrap_or(0) as i64;
         !self.values[0].is_fixed()

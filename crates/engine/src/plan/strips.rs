@@ -108,8 +108,9 @@ fn fit<'a>(context: &Context, flow: Dataflow<'a>, orientation: Orientation, cons
     let set_rows = context.options.strip.or(tile.map(|tile| tile.0)).or(settings.rows);
     let rows = set_rows.unwrap_or(if lanes == Lanes::Along { 1 } else { LANES });
 
-    // Only an elementwise row can be cut while it lies along the lanes.
-    let can_cut = flow.can_segment() && (lanes == Lanes::Across || flow.line_ops().next().is_none());
+    // Only an elementwise row or a recurrence can be cut while it lies along the lanes.
+    let can_cut =
+        flow.can_segment() && (lanes == Lanes::Across || flow.is_serial() || flow.line_ops().next().is_none());
     let natural = can_cut.then(|| {
         if orientation.flat { SEGMENT_ELEMENTS / 2 * LANES } else { natural_segment(&flow, lanes, constraints) }
     });
@@ -159,7 +160,7 @@ fn natural_segment(flow: &Dataflow, lanes: Lanes, constraints: &Constraints) -> 
     let fastest = moving().map(|(_, span)| span.advance as f64 / granule as f64).fold(1.0, f64::max);
     let overlap = moving().map(|(_, span)| (span.excess - span.start) as f64 / span.advance as f64).fold(0.0, f64::max)
         * granule as f64;
-    let elements = if flow.is_serial() {
+    let elements = if flow.is_serial() && lanes == Lanes::Across {
         4 * SEGMENT_ELEMENTS
     } else {
         SEGMENT_ELEMENTS / if lanes == Lanes::Along { 2 } else { 1 }

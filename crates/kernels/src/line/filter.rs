@@ -105,19 +105,41 @@ fn reduce_windows<S: Simd>(
     for m in 0..count {
         let values = core.local.line::<LANES>(input.skip(m * window), window);
         for part in parts(simd) {
-            let mut sums = (S::f64s::splat(simd, 0.0), S::f64s::splat(simd, 0.0));
-            let mut extreme =
-                S::f32s::splat(simd, if reduction == Reduction::Max { -f32::INFINITY } else { f32::INFINITY });
-            for k in 0..window {
-                let value: S::f32s = values.load(simd, k, part);
-                match reduction {
-                    Reduction::Sum => sums = (sums.0 + value.widen().0, sums.1 + value.widen().1),
-                    Reduction::Max => extreme = larger(extreme, value),
-                    Reduction::Min => extreme = smaller(extreme, value),
+            let result = match reduction {
+                Reduction::Sum => {
+                    let mut sums = (S::f64s::splat(simd, 0.0), S::f64s::splat(simd, 0.0));
+                    for k in 0..window {
+                        let (low, high) = values.load::<S, S::f32s>(simd, k, part).widen();
+                        sums = (sums.0 + low, sums.1 + high);
+                        core.prefetch.every(k);
+                    }
+                    sums.0.narrow(sums.1)
                 }
-                core.prefetch.every(k);
-            }
-            results.store(m, part, if reduction == Reduction::Sum { sums.0.narrow(sums.1) } else { extreme });
+                Reduction::Max => extreme::<S, true>(simd, core, values, window, part),
+                Reduction::Min => extreme::<S, false>(simd, core, values, window, part),
+            };
+            results.store(m, part, result);
         }
     }
+}
+
+/// Four chains hide the latency of a comparison. Taking the last value more than once changes nothing.
+#[inline(always)]
+fn extreme<S: Simd, const MAX: bool>(
+    simd: S,
+    core: &mut Core,
+    values: crate::memory::Strided<true, LANES>,
+    window: usize,
+    part: usize,
+) -> S::f32s {
+    let mut chains = [values.load::<S, S::f32s>(simd, 0, part); 4];
+    for first in (0..window).step_by(chains.len()) {
+        for (k, chain) in (first..).zip(&mut chains) {
+            let value = values.load(simd, k.min(window - 1), part);
+            *chain = if MAX { larger(*chain, value) } else { smaller(*chain, value) };
+        }
+        core.prefetch.every(first);
+    }
+    let [a, b, c, d] = chains;
+    if MAX { larger(larger(a, b), larger(c, d)) } else { smaller(smaller(a, b), smaller(c, d)) }
 }

@@ -8,4 +8,4 @@ mod recurrence;
 
 pub use filter::{Coefficient, Reduction, fir, matrix, reduce};
 pub use interpolate::{Interpolator, interpolate};
-pub use recurrence::{Biquad, State, biquads, running_sum};
+pub use recurrence::{Biquad, Channels, State, biquads, running_sum};
