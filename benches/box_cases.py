@@ -27,6 +27,11 @@ def powers(*token: int) -> Data:
     return lambda size: [power(noise(size, *token))]
 
 
+def ticks(size: int) -> Sequence[Array]:
+    """A length with no data, for a generator."""
+    return [np.empty((size, 0))]
+
+
 @dataclass(frozen=True)
 class Box:
     """`boxes` are joined by arrows, and `{size}` in them is the count of elements."""
@@ -104,13 +109,13 @@ BOXES = [
     Box(
         "signal",
         'signal(count: {size}, value: "=cis(1e-7 * tick^2)")',
-        reals(),
+        ticks,
         lambda x: cis(1e-7 * np.arange(len(x)) ** 2),
     ),
     Box(
         "noise",
         "noise(count: {size})",
-        reals(),
+        ticks,
         lambda x: np.random.default_rng().standard_normal(2 * len(x), np.float32),
         checked=False,
     ),
@@ -229,7 +234,7 @@ BOXES = [
 def cases(label: str, size: int) -> Iterator[Case]:
     for box in BOXES:
         boxes = box.boxes.replace("{size}", str(size)).split(" -> ")
-        source = [] if box.name in ("signal", "noise") else ['read(path: "in.npy")']
+        source = [] if box.data is ticks else ['read(path: "in.npy")']
         graph = chain(*source, *boxes, 'write(path: "out.npy")', **box.ports)
         peers = [*box.peers, scipy_peer(box.numpy, checked=box.checked)]
         yield Case(f"box/{box.name}/{label}", graph, partial(box.data, size), peers)

@@ -96,10 +96,10 @@ def cp_seconds(path: str = "in.npy") -> float:
     return median_seconds(lambda: output_of("cp", path, "out.copy"), before=remove_outputs)
 
 
-def limit_seconds(trial: Trial, written: int) -> float:
-    """A copy that moves as many bytes as the case reads and writes, or its flops at the FMA peak if that is longer."""
-    arithmetic = trial.flops / limit_rate("fma", 10**9)
+def limit_seconds(trial: Trial, written: int) -> tuple[float, float]:
+    """To move the case's inputs and outputs and do nothing else, and to do its flops at the FMA peak."""
     if trial.case.whole_process:
-        return max(arithmetic, cp_seconds("in.npy" if trial.inputs else "case.ron"))
-    moved = sum(array.nbytes for array in trial.inputs) + written
-    return max(arithmetic, copy_seconds(moved / 2))
+        moving = cp_seconds("in.npy" if trial.inputs else "case.ron")
+    else:
+        moving = copy_seconds((sum(array.nbytes for array in trial.inputs) + written) / 2)
+    return moving, abs(trial.flops) / limit_rate("fma", 10**9)

@@ -20,14 +20,16 @@ import graph_cases
 from harness import BINARY, HERE, ROOT, SIZES, Case, Failure, output_of, save, time_ours
 from rivals import limit_seconds
 
-HEADING = f"{'case':32}{'ms':>9}  {'peer':10}{'ms':>9}{'speed-up':>10}{'goal':>6}{'limit, ms':>11}{'× limit':>9}"
+HEADING = (
+    f"{'case':32}{'ms':>9}  {'peer':10}{'ms':>9}{'speed-up':>10}{'goal':>6}{'copy, ms':>10}{'FMA, ms':>9}{'× limit':>9}"
+)
 
 
 @dataclass(frozen=True)
 class Row:
     case: str
     seconds: float
-    limit: float
+    limits: tuple[float, float]
     peer: str = ""
     peer_seconds: float = 0
     goal: float = 1
@@ -38,7 +40,8 @@ class Row:
 
     def __str__(self) -> str:
         peer = f"{self.peer:10}{self.peer_seconds * 1e3:9.3f}{self.peer_seconds / self.seconds:10.2f}{self.goal:6.3g}"
-        limit = f"{self.limit * 1e3:11.3f}{self.seconds / self.limit:9.1f}"
+        copy, arithmetic = self.limits
+        limit = f"{copy * 1e3:10.3f}{arithmetic * 1e3:9.3f}{self.seconds / max(self.limits):9.1f}"
         return f"{self.case:32}{self.seconds * 1e3:9.3f}  {peer if self.peer else '':35}{limit}"
 
 
@@ -50,14 +53,13 @@ def measure(case: Case) -> Iterator[Row]:
         written = sum(path.stat().st_size for path in Path().glob("out.*"))
         turns.append([trial.seconds, *(peer.seconds(trial) for peer in case.peers)])
     seconds, *theirs = map(statistics.median, zip(*turns, strict=True))
-    limit = limit_seconds(trial, written)
+    limits = limit_seconds(trial, written)
     rows = [
-        Row(case.name, seconds, limit, peer.name, time, peer.goal)
+        Row(case.name, seconds, limits, peer.name, time, peer.goal)
         for peer, time in zip(case.peers, theirs, strict=True)
     ]
-    yield from {row.goal: row for row in sorted(rows, key=lambda row: -row.margin)}.values() or [
-        Row(case.name, seconds, limit)
-    ]
+    closest = {row.goal: row for row in sorted(rows, key=lambda row: -row.margin)}
+    yield from closest.values() or [Row(case.name, seconds, limits)]
 
 
 def all_cases(radarsat: Path | None) -> Iterator[Case]:
