@@ -97,7 +97,7 @@ impl Output {
         })
     }
 
-    /// A CSV list of the cells whose mask is not zero. It takes real tokens of shape `[...cells, 1 + columns]`, with
+    /// A CSV list of the cells whose mask is not zero. It takes real tokens of shape `[1 + columns, ...cells]`, with
     /// the mask first.
     pub fn detections(path: impl AsRef<Path>, cells: &[usize], columns: &[String]) -> Result<Self, FileError> {
         let stream = StreamType { shape: cells.into(), ..StreamType::default() };
@@ -106,7 +106,7 @@ impl Output {
             Some(_) => refuse!("detections are written as CSV; end the name in .csv"),
             None => Ok(Kind::Detections { delimiter: b',', columns: columns.into() }),
         })?;
-        output.stream.shape.push(1 + columns.len());
+        output.stream.shape.insert(0, 1 + columns.len());
         Ok(output)
     }
 
@@ -203,7 +203,7 @@ impl Output {
             }
             Kind::Csv { delimiter } => ordered(Box::new(csv::Table::new(*delimiter, stream.token_scalars()))),
             Kind::Detections { delimiter, columns } => {
-                ordered(Box::new(csv::Detections::new(*delimiter, &stream.shape[..stream.shape.len() - 1], columns)?))
+                ordered(Box::new(csv::Detections::new(*delimiter, &stream.shape[1..], columns)?))
             }
             Kind::Image(options) => ordered(Box::new(Sheet::new(stream, options))),
             Kind::Plot { options, is_svg } => ordered(Box::new(Plot::new(stream, options, *is_svg))),

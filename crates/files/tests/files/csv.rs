@@ -101,7 +101,8 @@ fn detections_list_marked_cells_and_names_stay_text() {
     let heading = "tick,row,col,'=1+1,\"a,\"\"b\"\"\"\n";
     write(&output, &[]);
     assert_eq!(std::fs::read_to_string(folder.path("a.csv")).unwrap(), heading);
-    let cells: Vec<f32> = (0..12u8).flat_map(|i| [f32::from([1, 5, 9].contains(&i)), i.into(), -0.5]).collect();
+    let cell = |i: u8| [f32::from([1, 5, 9].contains(&i)), i.into(), -0.5];
+    let cells: Vec<f32> = (0..36).map(|at| cell(at / 18 * 6 + at % 6)[usize::from(at / 6 % 3)]).collect();
     write(&output, &cells);
     let rows = "0,0,1,1.0,-0.5\n0,1,2,5.0,-0.5\n1,1,0,9.0,-0.5\n";
     assert_eq!(std::fs::read_to_string(folder.path("a.csv")).unwrap(), format!("{heading}{rows}"));

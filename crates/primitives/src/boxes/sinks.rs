@@ -8,8 +8,8 @@ use gedae_files::{FileError, ImageOptions, Output, PlotOptions, StreamType, Writ
 use super::arithmetic::common_token;
 use super::sources::file_error;
 use crate::ArgumentType::{Bool, Choice, Numbers, OutputPath, Positive, Text};
-use crate::ir::{Axis, Shape};
-use crate::{BoxError, BoxKind, Builder, Call, Family, OtherPorts, Port, Sink, Wire};
+use crate::ir::Axis;
+use crate::{BoxError, BoxKind, Builder, Call, Family, OtherPorts, Port, Sink, Wire, token_shape};
 
 pub(super) fn boxes() -> Vec<BoxKind> {
     vec![write(), image(), plot(), detections()]
@@ -103,15 +103,15 @@ fn detections() -> BoxKind {
         .lower(|builder, call| {
             let cells = common_token(builder, call)?;
             let columns: Vec<_> = call.inputs().iter().filter(|(port, _)| *port != "x").copied().collect();
-            let with_column_axis: Vec<_> = cells.axes().map(Some).chain([None]).collect();
+            let extents = [&[1], cells.extents()].concat();
+            let shape = token_shape(&extents)?;
             let mut parts = Vec::new();
             for (port, wire) in [("x", call.input("x")?)].into_iter().chain(columns.iter().copied()) {
                 Port::new(port, "").real().check(wire)?;
-                let small = builder.arrange(Wire { rank: cells.rank, ..wire }, &with_column_axis);
-                parts.push(Wire { shape: Shape::new(&[cells.extents(), &[1]].concat()), ..small });
+                parts.push(Wire { shape, rank: extents.len(), ..wire });
             }
             let names: Vec<_> = columns.iter().map(|(port, _)| port.to_string()).collect();
-            let table = builder.concat(&parts, Axis::LAST);
+            let table = builder.concat(&parts, Axis(Axis::LAST.0 - cells.rank));
             sink(builder, call, table, |path, _| Output::detections(path, cells.extents(), &names))
         })
 }

@@ -2,7 +2,10 @@
 
 use super::Builder;
 use crate::Wire;
-use crate::ir::{AXES, Axis, IndexMap, LengthId, LengthRule, Op, Shape};
+use crate::ir::{AXES, Axis, Function, IndexMap, LengthId, LengthRule, Op, Shape};
+
+/// An axis this short is joined by elementwise ops, which can run along a longer one.
+const LONGEST_SELECTED: usize = 8;
 
 impl Builder {
     /// The length that `x`'s becomes under `rule`.
@@ -100,6 +103,24 @@ impl Builder {
         let result =
             Wire { complex, length, ..parts[0].resized(axis, parts.iter().map(|part| part.shape[axis]).sum()) };
         let parts: Vec<_> = parts.iter().map(|&part| if complex { self.to_complex(part) } else { part }).collect();
-        if let [only] = parts[..] { only } else { self.op(Op::Concat { axis }, &parts, result) }
+        match parts[..] {
+            [only] => only,
+            _ if result.shape[axis] <= LONGEST_SELECTED && !result.is_constant() => {
+                self.select_parts(&parts, axis, result)
+            }
+            _ => self.op(Op::Concat { axis }, &parts, result),
+        }
+    }
+
+    /// Puts each part in its place among zeros, and picks one by the index.
+    fn select_parts(&mut self, parts: &[Wire], axis: Axis, result: Wire) -> Wire {
+        let (index, extent) = (self.index(result, axis), result.shape[axis]);
+        let (mut joined, mut start) = (self.window_of(parts[0], axis, 0, extent), parts[0].shape[axis]);
+        for &part in &parts[1..] {
+            let (placed, border) = (self.window_of(part, axis, -(start as i64), extent), self.literal(start as f64));
+            let is_before = self.map(Function::Less, &[index, border]);
+            (joined, start) = (self.select(is_before, joined, placed), start + part.shape[axis]);
+        }
+        Wire { node: joined.node, ..result }
     }
 }

@@ -49,11 +49,14 @@ impl Sink for Table {
 pub(crate) struct Detections {
     delimiter: u8,
     shape: Vec<usize>,
-    /// The scalars of a cell: the mask, then the values.
-    channels: usize,
-    /// The cells that have come, and the part of the next one.
+    /// The cells in a token. It brings a plane of them for the mask, and then one for each of the `columns`.
     cells: u64,
-    partial: Vec<f32>,
+    columns: u64,
+    tick: u64,
+    /// The scalars of this token that have come, its marked cells, and their values a column at a time.
+    received: u64,
+    marked: Vec<u64>,
+    values: Vec<f32>,
     /// Not written yet.
     text: Vec<u8>,
 }
@@ -67,25 +70,51 @@ impl Detections {
             .write_record(indices.chain(columns.iter().map(|name| as_text(name))))
             .map_err(|e| Problem(e.to_string()))?;
         let text = writer.into_inner().map_err(|error| error.into_error())?;
-        Ok(Self { delimiter, shape: shape.into(), channels: 1 + columns.len(), cells: 0, partial: Vec::new(), text })
+        Ok(Self {
+            delimiter,
+            shape: shape.into(),
+            cells: crate::stream::elements(shape),
+            columns: columns.len() as u64,
+            tick: 0,
+            received: 0,
+            marked: Vec::new(),
+            values: Vec::new(),
+            text,
+        })
     }
 
-    fn list(&mut self, cells: &[f32]) -> Outcome {
+    /// Takes samples up to the end of a plane, and gives back the rest.
+    fn take<'a>(&mut self, samples: &'a [f32]) -> &'a [f32] {
+        let first = self.received % self.cells;
+        let (now, later) = samples.split_at((self.cells - first).min(samples.len() as u64) as usize);
+        if self.received < self.cells {
+            self.marked.extend((first..).zip(now).filter(|(_, mask)| **mask != 0.0).map(|(cell, _)| cell));
+        } else {
+            let ahead = &self.marked[self.marked.partition_point(|&cell| cell < first)..];
+            self.values.extend(ahead.iter().map_while(|cell| now.get((cell - first) as usize)));
+        }
+        self.received += now.len() as u64;
+        later
+    }
+
+    fn list_token(&mut self) -> Outcome {
         let delimiter = char::from(self.delimiter);
-        for (cell, number) in cells.chunks_exact(self.channels).zip(self.cells..).filter(|(cell, _)| cell[0] != 0.0) {
-            let mut stride = crate::stream::elements(&self.shape);
-            write!(self.text, "{}", number / stride)?;
+        for (row, cell) in self.marked.iter().enumerate() {
+            write!(self.text, "{}", self.tick)?;
+            let mut stride = self.cells;
             for &length in &self.shape {
                 stride /= length as u64;
-                write!(self.text, "{delimiter}{}", number / stride % length as u64)?;
+                write!(self.text, "{delimiter}{}", cell / stride % length as u64)?;
             }
-            for &value in &cell[1..] {
+            for &value in self.values.iter().skip(row).step_by(self.marked.len()) {
                 self.text.push(self.delimiter);
                 push_number(&mut self.text, value);
             }
             self.text.push(b'\n');
         }
-        self.cells += (cells.len() / self.channels) as u64;
+        self.marked.clear();
+        self.values.clear();
+        (self.tick, self.received) = (self.tick + 1, 0);
         Ok(())
     }
 }
@@ -96,17 +125,13 @@ fn as_text(name: &str) -> String {
 }
 
 impl Sink for Detections {
-    fn push(&mut self, samples: &[f32], out: &mut dyn Write) -> Outcome {
-        let mut partial = std::mem::take(&mut self.partial);
-        let (head, rest) = samples.split_at((self.channels - partial.len()).min(samples.len()));
-        partial.extend(head);
-        if partial.len() == self.channels {
-            let (whole, tail) = rest.split_at(rest.len() - rest.len() % self.channels);
-            self.list(&partial)?;
-            self.list(whole)?;
-            tail.clone_into(&mut partial);
+    fn push(&mut self, mut samples: &[f32], out: &mut dyn Write) -> Outcome {
+        while !samples.is_empty() {
+            samples = self.take(samples);
+            if self.received == self.cells * (1 + self.columns) {
+                self.list_token()?;
+            }
         }
-        self.partial = partial;
         self.finish(0, out)
     }
 
