@@ -10,6 +10,8 @@ use crate::ir::{AXES, Axis, Direction, Function, Op};
 
 /// Sixteen lines of this length fit in a local store.
 const LONGEST_BATCHED: usize = 8192;
+/// Sixteen of this length spill into L3, which still costs less than two stages and a corner turn.
+const LONGEST_SPILLED: usize = 32768;
 /// One line of this length fits, when it can be cut into runs of [`RUN`] that fill the lanes.
 const LONGEST_SINGLE: usize = 65536;
 const RUN: usize = 256;
@@ -18,7 +20,11 @@ impl Builder {
     /// As `numpy.fft.fft` or `ifft` along a token axis.
     pub fn fft(&mut self, x: Wire, axis: Axis, direction: Direction) -> Wire {
         let (x, length) = (self.to_complex(x), x.shape[axis]);
-        let longest = if axis == Axis::LAST && length.is_multiple_of(RUN) { LONGEST_SINGLE } else { LONGEST_BATCHED };
+        let longest = match length.is_multiple_of(RUN) {
+            true if axis == Axis::LAST => LONGEST_SINGLE,
+            true => LONGEST_BATCHED,
+            false => LONGEST_SPILLED,
+        };
         if length == 1 {
             x
         } else if x.is_constant() || supports(length) && length <= longest {

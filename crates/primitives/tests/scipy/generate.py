@@ -97,10 +97,10 @@ def formulas() -> None:
 
 def transforms() -> None:
     # Direct, by a chirp, folded in two, and by a chirp that is folded in two.
-    for length in [1, 12, 17, 211, 9000, 33013]:
+    for length in [1, 12, 17, 211, 9000, 33013, 36000]:
         one("fft", np.fft.fft, cplx(1, length))
         one("ifft", lambda x: np.fft.ifft(x, axis=1), real(1, length, 2), axis=0)
-    one("fft", lambda x: np.fft.fft(x, axis=2), cplx(1, 2, 8400, 1, 2), axis=1)
+    one("fft", lambda x: np.fft.fft(x, axis=2), cplx(1, 2, 8960, 1, 2), axis=1)
     one("fft", np.fft.fft, real(17, constant=True))
     for length in [8, 9]:
         one("rfft", np.fft.rfft, real(2, length))
