@@ -1,11 +1,11 @@
 //! How SPEs tell each other how far they are: a counter each, and a bell for those that have gone to sleep.
 
-#[cfg(not(loom))]
+#[cfg(not(test))]
 use std::sync::{Condvar, Mutex, atomic};
 use std::time::Duration;
 
 use atomic::{AtomicU64, AtomicUsize, Ordering};
-#[cfg(loom)]
+#[cfg(test)]
 use loom::sync::{Condvar, Mutex, atomic};
 
 /// A sleeper wakes this often to look at flags that ring no bell, such as a stop from outside the run.
@@ -67,9 +67,9 @@ impl Board {
     }
 }
 
-/// `RUSTFLAGS="--cfg loom" cargo test -p gedae-engine --lib progress`. Loom's timed waits never time out, so a lost
-/// wake-up shows as a deadlock.
-#[cfg(all(test, loom))]
+/// `cargo test -p gedae-engine --lib progress`. Loom's timed waits never time out, so a lost wake-up shows as a
+/// deadlock. Every unit test gets loom's types, so a test that runs a plan belongs in `tests/`.
+#[cfg(test)]
 mod tests {
     use loom::cell::Cell;
     use loom::sync::Arc;
@@ -82,7 +82,10 @@ mod tests {
     fn a_ring_of_one_token_neither_races_nor_hangs() {
         const WRITTEN: usize = 0;
         const READ: usize = 1;
-        loom::model(|| {
+        let mut model = loom::model::Builder::new();
+        // Without a bound the search takes over a minute. LOOM_MAX_PREEMPTIONS raises it.
+        model.preemption_bound.get_or_insert(3);
+        model.check(|| {
             let ring = Arc::new(Ring(Board::new(2, 1), Cell::new(0)));
             let shared = ring.clone();
             let producer = loom::thread::spawn(move || {
