@@ -1,5 +1,8 @@
 //! Matrix products and interpolation.
 
+use std::sync::Arc;
+
+use super::product::Product;
 use crate::ArgumentType::Extent;
 use crate::ir::{Axis, Function, Op, Reduction};
 use crate::wire::broadcast;
@@ -59,9 +62,24 @@ fn sum_of_products(builder: &mut Builder, x: Wire, y: Wire) -> Result<Wire, BoxE
         let message = format!("the leading axes of {} and {} do not broadcast", x.extents_text(), y.extents_text());
         return Err(BoxError::new(message));
     }
+    if let Some(product) = Product::of(x, y).filter(|_| !x.is_constant() && !y.is_constant()) {
+        return whole_matrices(builder, x, y, product);
+    }
     let products = builder.multiply(left, right);
     let sums = builder.reduce(products, ROWS, Reduction::Sum);
     Ok(builder.drop_axis(sums, ROWS))
+}
+
+/// Gives the kernel each matrix as one row.
+fn whole_matrices(builder: &mut Builder, x: Wire, y: Wire, product: Product) -> Result<Wire, BoxError> {
+    let [x, y] = [x, y].map(|matrices| {
+        let leading = &matrices.extents()[..matrices.rank - 2];
+        let rows = builder.reshape(matrices, &[leading, &[matrices.shape[ROWS] * matrices.shape[Axis::LAST]]].concat());
+        if product.complex { builder.to_complex(rows) } else { rows }
+    });
+    let result = builder.broadcast(x.resized(Axis::LAST, product.rows * product.columns), y.resized(Axis::LAST, 1))?;
+    let flat = builder.op(Op::Rows { axis: Axis::LAST, kernel: Arc::new(product) }, &[x, y], result);
+    Ok(builder.reshape(flat, &[&flat.extents()[..flat.rank - 1], &[product.rows, product.columns]].concat()))
 }
 
 fn interpolate() -> BoxKind {

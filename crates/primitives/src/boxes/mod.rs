@@ -8,6 +8,7 @@ mod filters;
 mod fourier;
 mod linear;
 mod peaks;
+mod product;
 mod radio;
 mod shape;
 mod sinks;

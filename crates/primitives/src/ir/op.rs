@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use num_complex::Complex64;
+
 use super::{AXES, Array, Axis, NodeId, SourceId};
 
 /// The first input is `x`. An op with an `axis` leaves the other axes alone, and broadcasts its inputs over them.
@@ -216,4 +218,9 @@ pub trait RowKernel: fmt::Debug + Send + Sync {
 
     /// Fills `output` from one row of each input. A complex row has real and imaginary parts side by side.
     fn run(&self, inputs: &[&[f32]], output: &mut [f32], scratch: &mut [f32]);
+
+    /// The same row in double precision, for a reference run. With `None`, that uses [`RowKernel::run`].
+    fn reference(&self, _inputs: &[Vec<Complex64>]) -> Option<Vec<Complex64>> {
+        None
+    }
 }

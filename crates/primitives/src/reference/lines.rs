@@ -71,6 +71,9 @@ fn interpolate(taps: usize) -> Kernel<'static> {
 fn rows<'a>(kernel: &'a dyn RowKernel, inputs: &'a [Operand], output_parts: usize) -> Kernel<'a> {
     let mut scratch = vec![0.0; kernel.scratch_len()];
     Box::new(move |lines, y| {
+        if let Some(row) = kernel.reference(lines) {
+            return y.iter_mut().zip(row).for_each(|(to, value)| *to = value);
+        }
         let narrow = |(line, input): (&Vec<Complex64>, &Operand)| -> Vec<f32> {
             line.iter().flat_map(|z| [z.re as f32, z.im as f32].into_iter().take(input.parts())).collect()
         };
