@@ -102,6 +102,7 @@ pub(super) fn partition(context: &Context, goals: &[Goal]) -> Cuts {
             partitions: &context.partitions,
             lines: &lines,
             streams: &streams,
+            has_loops: fed_back.contains(&true),
             fed_back: fed_back.clone(),
             demands: demands.clone(),
             cuts: Cuts {
@@ -137,6 +138,7 @@ struct Sweep<'a> {
     partitions: &'a [Option<usize>],
     lines: &'a [Option<Axis>],
     streams: &'a [usize],
+    has_loops: bool,
     fed_back: Vec<bool>,
     demands: Vec<Option<Demand>>,
     cuts: Cuts,
@@ -176,6 +178,14 @@ impl Sweep<'_> {
         let is_view = views::is_view(&node.op);
         if partition != demand.partition && (partition.is_some() || !is_view) {
             return Some("the partition table ends a stage here");
+        }
+        let adds_ticks = matches!(
+            node.op,
+            Op::Remap { axis: Axis::TIME, map: IndexMap::Affine { div: 2.., .. } }
+                | Op::Fir { axis: Axis::TIME, up: 2.., .. }
+        );
+        if adds_ticks && self.has_loops {
+            return Some("its ticks come several at a time, which a feedback loop may be too short for");
         }
         if is_view {
             let needs_copy = demand.dense && views::flat_shift(self.program, id).is_none();

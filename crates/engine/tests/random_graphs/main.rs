@@ -18,6 +18,9 @@ use gedae_primitives::ir::Array;
 use gedae_primitives::{Registry, reference};
 use generate::Sketch;
 
+/// Seeds whose graphs have shown a fault, which every run tries.
+const ONCE_FAILED: [u64; 4] = [77, 102, 135, 1202];
+
 /// Each output's numbers, or `None` if the planner refuses for one of the `fair` reasons.
 fn outputs(
     graph: &Graph,
@@ -155,7 +158,7 @@ fn random_graphs_match_the_reference_under_any_schedule() {
         let attempt = std::panic::AssertUnwindSafe(|| try_seed(seed, &registry, folder.path(), &mut taken));
         std::panic::catch_unwind(attempt).unwrap_or_else(|_| Err(format!("seed {seed} panicked"))).err()
     };
-    let failures: Vec<_> = seeds.clone().filter_map(attempt).take(8).collect();
+    let failures: Vec<_> = seeds.clone().chain(ONCE_FAILED).filter_map(attempt).take(8).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
     let untried: Vec<_> = generate::proposals().iter().filter(|proposal| !taken.contains(*proposal)).collect();
     assert!(seeds.count() < 2000 || untried.is_empty(), "these never fitted a graph: {untried:?}");
