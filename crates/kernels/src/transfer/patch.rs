@@ -45,7 +45,8 @@ pub struct Patch<'a> {
     pub starts: Starts<'a>,
     /// The distance between a row's elements.
     pub step: isize,
-    /// The distance between a row's blocks of 16 elements: `16 * step`, unless the memory is blocked along the row.
+    /// The distance between a row's blocks of 16 elements: `16 * step`, unless the memory is blocked along the row,
+    /// which interleaved memory cannot be.
     pub block_step: isize,
 }
 
