@@ -158,7 +158,8 @@ fn random_graphs_match_the_reference_under_any_schedule() {
         let attempt = std::panic::AssertUnwindSafe(|| try_seed(seed, &registry, folder.path(), &mut taken));
         std::panic::catch_unwind(attempt).unwrap_or_else(|_| Err(format!("seed {seed} panicked"))).err()
     };
-    let failures: Vec<_> = seeds.clone().chain(ONCE_FAILED).filter_map(attempt).take(8).collect();
+    let failures: Vec<_> =
+        seeds.clone().chain(ONCE_FAILED).collect::<BTreeSet<_>>().into_iter().filter_map(attempt).take(8).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
     let untried: Vec<_> = generate::proposals().iter().filter(|proposal| !taken.contains(*proposal)).collect();
     assert!(seeds.count() < 2000 || untried.is_empty(), "these never fitted a graph: {untried:?}");
