@@ -1,4 +1,4 @@
-"""Each format, converted from and to NumPy's by a whole gedae-run process. The peer has no process to start."""
+"""Each format, converted from and to NumPy's by a whole gedae-run process."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from scipy.io import loadmat, savemat, wavfile
 
-from harness import Array, Case, Peer, chain, noise
+from harness import Array, Case, Peer, chain, median_seconds, noise, output_of
 from rivals import scipy_peer
 
 THEIRS = "theirs"
@@ -96,6 +96,11 @@ FORMATS = {
 }
 
 
+def as_process(peer: Peer) -> Peer:
+    """Our time includes starting a process and waiting for it, so the peer's includes the same for an empty program."""
+    return Peer(peer.name, lambda trial: peer.seconds(trial) + median_seconds(lambda: output_of("true")), peer.goal)
+
+
 def whole(
     name: str,
     boxes: list[str],
@@ -103,7 +108,7 @@ def whole(
     *peers: Peer,
     prepare: Callable[[Array], object] | None = None,
 ) -> Case:
-    return Case(name, chain(*boxes), lambda: [data()], peers, prepare=prepare, whole_process=True)
+    return Case(name, chain(*boxes), lambda: [data()], [*map(as_process, peers)], prepare=prepare, whole_process=True)
 
 
 def format_cases(name: str, form: Format, label: str, size: int) -> Iterator[Case]:
@@ -126,11 +131,10 @@ def cases(label: str, size: int) -> Iterator[Case]:
     for name, form in FORMATS.items():
         yield from format_cases(name, form, label, size)
     read = 'read(path: "in.npy")'
-    copy = scipy_peer(lambda _: save_npy(THEIRS, np.load("in.npy")), checked=False)
+    # A constant is held in double precision, and rounded where it is written.
+    constant = scipy_peer(lambda _: save_npy(THEIRS, np.load("in.npy").astype("c16").astype("c8")), checked=False)
     listing = scipy_peer(lambda _: np.savetxt(THEIRS, np.argwhere(np.load("in.npy")), "%d"), checked=False)
-    yield whole(
-        f"file/load/{label}", ['load(path: "in.npy")', 'write(path: "out.npy")'], lambda: rows(size // 16), copy
-    )
+    yield whole(f"file/load/{label}", ['load(path: "in.npy")', 'write(path: "out.npy")'], lambda: rows(size), constant)
     yield whole(
         f"file/detections/{label}",
         [read, 'detections(path: "out.csv")'],
