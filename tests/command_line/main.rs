@@ -41,7 +41,7 @@ impl Folder {
     }
 
     fn values(&self, name: &str) -> Vec<f64> {
-        Input::open(&ReadOptions::path(self.path(name))).unwrap().read_all_f64().unwrap()
+        Input::open(&ReadOptions::path(self.path(name))).unwrap().read_all_f64().unwrap().to_vec()
     }
 
     /// Sorted, with hidden ones.

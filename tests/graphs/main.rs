@@ -34,7 +34,7 @@ impl Run {
     /// A file's tokens, and all their elements in order.
     fn read(&self, file: &str) -> (StreamType, Vec<Complex64>) {
         let input = Input::open(&ReadOptions::path(self.path(file))).unwrap();
-        let (stream, scalars) = (input.stream_type().clone(), input.read_all_f64().unwrap());
+        let (stream, scalars) = (input.stream_type().clone(), input.read_all_f64().unwrap().to_vec());
         let elements = match stream.complex {
             true => bytemuck::cast_slice(&scalars).to_vec(),
             false => scalars.iter().map(Complex64::from).collect(),

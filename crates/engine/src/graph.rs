@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use gedae_document::{Diagnostic, Span};
+use gedae_document::{Diagnostic, Severity, Span};
 use gedae_primitives::ir::{BoxId, Count, Program};
 use gedae_primitives::{Params, Sink, Source, Value, Wire};
 
@@ -71,6 +71,10 @@ impl Location {
 impl Graph {
     pub fn error_at(&self, id: BoxId, message: impl Into<String>) -> Diagnostic {
         self.boxes[id.0].location.error(message).in_box(self.name(id))
+    }
+
+    pub fn warning_at(&self, id: BoxId, message: impl Into<String>) -> Diagnostic {
+        Diagnostic { severity: Severity::Warning, ..self.error_at(id, message) }
     }
 
     pub fn name(&self, id: BoxId) -> &str {

@@ -27,7 +27,7 @@ pub fn run(graph: &Graph, inputs: &[(&str, &[f32])]) -> Result<(Vec<Written>, Re
     let (mut finished, mut results) = (Vec::new(), Results::new());
     for (Sink { origin, file, .. }, array) in graph.sinks.iter().zip(arrays) {
         let (tokens, numbers) =
-            (array.ticks as u64, array.scalars.into_iter().map(|double| double as f32).collect::<Vec<_>>());
+            (array.ticks as u64, array.scalars.iter().map(|double| *double as f32).collect::<Vec<_>>());
         let Some(file) = file else {
             results.push((graph.name(*origin).into(), numbers));
             continue;

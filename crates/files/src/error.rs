@@ -83,11 +83,3 @@ impl<T> Blame<T> for Outcome<T> {
         self.map_err(|Problem(message)| FileError { path: path.into(), message, phase })
     }
 }
-
-/// A zeroed buffer whose size comes from a file, so that too large a one is an error and not an abort.
-pub(crate) fn zeroed<T: bytemuck::Zeroable>(count: u64) -> Outcome<Vec<T>> {
-    match usize::try_from(count).map(bytemuck::allocation::try_zeroed_vec) {
-        Ok(Ok(buffer)) => Ok(buffer),
-        _ => refuse!("it needs {} bytes of memory, which are not free", u128::from(count) * size_of::<T>() as u128),
-    }
-}

@@ -6,6 +6,7 @@
 //! [`Input`] and [`Output`] are checked descriptions, cheap to make. A run turns them into a [`Reader`] or a [`Pipe`],
 //! and a [`Writer`].
 
+mod bulk;
 mod encoding;
 mod error;
 mod formats;
@@ -13,10 +14,12 @@ mod input;
 mod layout;
 mod os;
 mod output;
+mod parallel;
 pub mod picture;
 mod plot;
 mod stream;
 
+pub use bulk::{Bulk, OutOfMemory};
 pub use error::{FileError, Phase};
 pub use formats::READ_EXTENSIONS;
 pub use input::{Input, Pipe, ReadOptions, Reader};

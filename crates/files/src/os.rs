@@ -2,9 +2,6 @@
 
 pub(crate) use family::*;
 pub(crate) use kernel::*;
-use memmap2::MmapMut;
-
-use crate::error::{Outcome, refuse};
 
 #[cfg(unix)]
 mod family {
@@ -85,11 +82,16 @@ mod kernel {
 
     /// Claims disk space, so that a full disk shows before the run and no write has to allocate blocks.
     pub fn reserve(file: &File, bytes: u64) -> io::Result<()> {
+        const TMPFS_MAGIC: u32 = 0x0102_1994;
         // A claim that is bound to fail would first fill the disk for every other program.
         if rustix::fs::fstatvfs(file)
             .is_ok_and(|disk| disk.f_blocks > 0 && disk.f_bfree.saturating_mul(disk.f_frsize) < bytes)
         {
             return Err(io::ErrorKind::StorageFull.into());
+        }
+        // In memory, a claim takes every page. That is most of the work of writing, and would overlap with nothing.
+        if rustix::fs::fstatfs(file).is_ok_and(|disk| disk.f_type == TMPFS_MAGIC as rustix::fs::FsWord) {
+            return Ok(());
         }
         match rustix::fs::fallocate(file, FallocateFlags::empty(), 0, bytes) {
             Err(error @ (Errno::NOSPC | Errno::DQUOT | Errno::FBIG)) => Err(error.into()),
@@ -120,14 +122,4 @@ mod kernel {
     }
 
     pub fn widen_pipe(_: &File) {}
-}
-
-/// Zeroed memory for a whole array. With small pages, touching it would take longer than reading the file.
-pub(crate) fn pages(bytes: u64) -> Outcome<MmapMut> {
-    let Ok(Ok(pages)) = usize::try_from(bytes).map(MmapMut::map_anon) else {
-        refuse!("it needs {bytes} bytes of memory, which are not free");
-    };
-    #[cfg(target_os = "linux")]
-    let _ = pages.advise(memmap2::Advice::HugePage);
-    Ok(pages)
 }

@@ -167,3 +167,16 @@ fn a_cycle_through_frames_needs_a_delay_of_a_whole_frame() {
     assert_eq!(bench.evaluate(runs), [1.0, 2.0, 2.0, 1.0, 1.0, 2.0]);
     assert!(bench.try_evaluate(stalls).unwrap_err().message.contains("lengthen the `delay`"));
 }
+
+#[test]
+fn a_cycle_does_not_wait_for_frames_that_keep_their_order() {
+    let doubled_in_frames = |bench: &mut Bench, x: Wire| {
+        let frames = bench.add("stack", &[("count", 4.into())], &[("x", x)]);
+        let doubled = bench.add("scale", &[("by", 2.into())], &[("x", frames)]);
+        bench.add("split", &[], &[("x", doubled)])
+    };
+    let mut bench = Bench::new();
+    let ones = bench.stream(&[], false, vec![1.0; 8]);
+    let y = cycle(&mut bench, ones, 3, doubled_in_frames);
+    assert_eq!(bench.evaluate(y), [1.0, 1.0, 1.0, 3.0, 3.0, 3.0, 7.0, 7.0]);
+}

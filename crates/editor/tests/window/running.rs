@@ -19,7 +19,7 @@ fn small_sar(folder: &Path) -> Driver {
 }
 
 fn values(path: &Path) -> Vec<f64> {
-    Input::open_whole(&ReadOptions::path(path)).unwrap().read_all_f64().unwrap()
+    Input::open_whole(&ReadOptions::path(path)).unwrap().read_all_f64().unwrap().to_vec()
 }
 
 /// Drops a wire from `after` on the empty canvas at `at`, and types the kind of box to put there.

@@ -1,4 +1,4 @@
-//! Refuses outputs that would destroy an input or each other.
+//! The graph's files: which are read, and whether an output would destroy an input or another output.
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
@@ -9,10 +9,21 @@ use gedae_primitives::ir::BoxId;
 use super::flatten::Flat;
 use crate::{Diagnostics, Graph};
 
+/// The files of the graph's streams and constants, each with its box.
+fn inputs<'a>(graph: &'a Graph, loaded: &'a [(BoxId, Input)]) -> impl Iterator<Item = (BoxId, &'a Input)> {
+    let streamed = graph.sources.iter().filter_map(|source| Some((source.origin, source.file.as_ref()?)));
+    streamed.chain(loaded.iter().map(|(origin, file)| (*origin, file)))
+}
+
+pub(super) fn warn_of_guesses(graph: &Graph, loaded: &[(BoxId, Input)], diagnostics: &mut Diagnostics) {
+    for (origin, file) in inputs(graph, loaded) {
+        diagnostics.0.extend(file.warnings().map(|warning| graph.warning_at(origin, warning)));
+    }
+}
+
 pub(super) fn reads(flat: &Flat, graph: &Graph, loaded: &[(BoxId, Input)]) -> Vec<PathBuf> {
     let mut paths: Vec<_> = flat.scopes.iter().filter_map(|scope| scope.document.path().map(PathBuf::from)).collect();
-    let streamed = graph.sources.iter().filter_map(|source| source.file.as_ref());
-    paths.extend(streamed.chain(loaded.iter().map(|(_, file)| file)).flat_map(Input::paths));
+    paths.extend(inputs(graph, loaded).flat_map(|(_, file)| file.paths()));
     paths.sort();
     paths.dedup();
     paths

@@ -78,6 +78,7 @@ pub fn elaborate(document: &Document, registry: &Registry, options: &Options) ->
         ..Graph::default()
     };
     graph.reads = files::reads(&flat, &graph, &builder.loaded);
+    files::warn_of_guesses(&graph, &builder.loaded, &mut diagnostics);
     files::check_clashes(&graph, &mut diagnostics);
     count_tokens(&mut graph, &mut diagnostics);
     refuse_endless_means(&graph, &mut diagnostics);

@@ -8,6 +8,7 @@ use gedae_files::{FileError, Finished, Reader, Writer, Written, first_non_finite
 use gedae_primitives::ir::{BoxId, Count, SourceId};
 
 use super::live::Live;
+use super::moving::PIECE;
 use super::{Listener, Results, RunOptions};
 use crate::Graph;
 use crate::host::Pages;
@@ -111,7 +112,7 @@ impl<'a> Ends<'a> {
             None => {
                 let numbers = file.read_all_f64()?;
                 let mut pages = Pages::new(numbers.len())?;
-                pages.iter_mut().zip(numbers).for_each(|(single, double)| *single = double as f32);
+                pages.iter_mut().zip(&*numbers).for_each(|(single, double)| *single = *double as f32);
                 self.inspect(id, 0, &pages);
                 Source::Loaded(pages)
             }
@@ -188,6 +189,17 @@ impl<'a> Ends<'a> {
         Ok(())
     }
 
+    /// Gives a sink of a constant its one token.
+    pub fn write_constant(&self, sink: usize, token: &[f64]) -> Result<(), FileError> {
+        let (mut piece, mut scratch) = (Vec::new(), vec![0; self.scratch_bytes()]);
+        for (doubles, first) in token.chunks(PIECE).zip((0..).step_by(PIECE)) {
+            piece.clear();
+            piece.extend(doubles.iter().map(|double| *double as f32));
+            self.write(sink, first, &piece, &mut scratch)?;
+        }
+        Ok(())
+    }
+
     /// Says where each input first has a NaN or an infinity.
     pub fn warnings(&self) -> Vec<Diagnostic> {
         let found = locked(&self.non_finite).clone();
@@ -202,10 +214,7 @@ impl<'a> Ends<'a> {
                 .collect();
             let within = if index.is_empty() { String::new() } else { format!(", at {index:?}") };
             let message = format!("{} holds NaN or infinity, first in token {token}{within}", path.display());
-            let warning = Diagnostic {
-                severity: gedae_document::Severity::Warning,
-                ..self.graph.error_at(source.origin, message)
-            };
+            let warning = self.graph.warning_at(source.origin, message);
             Some(warning.with_help("whatever is computed from it is NaN or infinite too"))
         };
         self.graph.sources.iter().zip(found).filter_map(warn).collect()

@@ -143,8 +143,7 @@ fn run_phases(setting: Setting, options: &RunOptions) -> Result<(Vec<f64>, Vec<R
 fn deliver_constants(Setting { graph, ends, .. }: Setting, held: &HashMap<NodeId, Array>) -> Result<(), Diagnostic> {
     for (index, sink) in graph.sinks.iter().enumerate().filter(|(_, sink)| sink.wire.length.is_none()) {
         let constants = Constants::new(graph, vec![sink.wire.node], held)?;
-        let numbers: Vec<f32> = constants.scalars(sink.wire.node).iter().map(|double| *double as f32).collect();
-        ends.write(index, 0, &numbers, &mut vec![0; ends.scratch_bytes()])
+        ends.write_constant(index, constants.scalars(sink.wire.node))
             .map_err(|error| failure(graph, sink.origin, error))?;
     }
     Ok(())

@@ -48,12 +48,12 @@ fn compare_with_reference(sketch: &Sketch, graph: &Graph, input: &[f32], actual:
     let expected = reference::evaluate(&graph.program, &wanted, HashMap::from([(source, array)]), &graph.counts);
     let expected = expected.map_err(|failure| failure.message)?;
     for (&tap, actual) in sketch.outputs.iter().zip(actual) {
-        let ((name, jumps), wanted) = (&sketch.taps[tap], &expected[tap].scalars);
+        let ((name, jumps), wanted) = (&sketch.taps[tap], &*expected[tap].scalars);
         if actual.len() != wanted.len() {
             return Err(format!("{name} has {} numbers, not {}", actual.len(), wanted.len()));
         }
         // Rounding errors are relative to the largest number on the way, which a difference may cancel.
-        let scale = expected[..=tap].iter().flat_map(|array| &array.scalars).filter(|number| number.is_finite());
+        let scale = expected[..=tap].iter().flat_map(|array| array.scalars.iter()).filter(|number| number.is_finite());
         let tolerance = 2e-5 * scale.fold(1.0_f64, |most, number| most.max(number.abs()));
         let is_close = |(actual, wanted): &(&f32, &f64)| {
             (f64::from(**actual) - **wanted).abs() <= tolerance || !wanted.is_finite()

@@ -10,9 +10,12 @@ use std::path::{Path, PathBuf};
 pub use pipe::Pipe;
 pub use reader::Reader;
 
-use crate::error::{Blame, Outcome, Problem, refuse, zeroed};
-use crate::{FileError, StreamType};
+use crate::error::{Blame, Outcome, Problem, refuse};
+use crate::{Bulk, FileError, StreamType, parallel};
 use part::Part;
+
+/// The doubles that one thread reads at a time: a huge page of them.
+const SHARE: usize = 1 << 18;
 
 /// The arguments of the `read` box.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -126,12 +129,19 @@ impl Input {
     }
 
     /// Every scalar, in double precision. A pipe is read to its end.
-    pub fn read_all_f64(&self) -> Result<Vec<f64>, FileError> {
-        let Some(tokens) = self.tokens() else { return self.pipe()?.read_to_end() };
-        let mut values = zeroed(tokens.saturating_mul(self.stream.token_scalars())).in_run(&self.parts[0].path)?;
-        let scratch = self.parts.iter().map(reader::scratch_bytes::<f64>).max().unwrap_or(0);
-        self.reader()?.read_as(0, &mut values, &mut vec![0; scratch])?;
-        Ok(values)
+    pub fn read_all_f64(&self) -> Result<Bulk<f64>, FileError> {
+        let Some(tokens) = self.tokens() else { return self.pipe()?.read_to_end().map(Bulk::from) };
+        let values = Bulk::zeroed(tokens.saturating_mul(self.stream.token_scalars()));
+        let mut values = values.map_err(Problem::from).in_run(&self.parts[0].path)?;
+        let (reader, scratch) = (self.reader()?, self.parts.iter().map(reader::scratch_bytes::<f64>).max());
+        let read = |(share, first)| reader.read_as(first, share, &mut vec![0; scratch.unwrap_or(0)]);
+        let shares = values.chunks_mut(SHARE).zip((0..).step_by(SHARE));
+        parallel::map(shares, read).into_iter().collect::<Result<(), _>>().map(|()| values)
+    }
+
+    /// What the user should be told about how the files are read, each with its file's name first.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        self.parts.iter().filter_map(|part| Some(format!("{}: {}", part.path.display(), part.doubt()?)))
     }
 }
 

@@ -10,7 +10,7 @@ use crate::error::{Outcome, refuse};
 use crate::formats::{Format, Header, csv, mat, npy, sigmf, wav};
 use crate::layout::{Layout, dense_axes};
 use crate::stream::{elements, show_shape};
-use crate::{StreamType, is_standard_stream};
+use crate::{Bulk, StreamType, is_standard_stream};
 
 #[derive(Clone, Debug)]
 pub(super) enum Origin {
@@ -21,7 +21,10 @@ pub(super) enum Origin {
         stored_bytes: u64,
     },
     /// Parsed whole, since nothing else tells its length.
-    Csv(Arc<Vec<u8>>),
+    Csv {
+        values: Arc<Bulk<u8>>,
+        doubt: Option<String>,
+    },
     Pipe {
         header_was_read: bool,
     },
@@ -90,10 +93,15 @@ impl Part {
         }
     }
 
+    /// A guess that reading it made, which could lose a value.
+    pub fn doubt(&self) -> Option<&str> {
+        if let Origin::Csv { doubt, .. } = &self.origin { doubt.as_deref() } else { None }
+    }
+
     pub fn resident_bytes(&self) -> u64 {
         match &self.origin {
             Origin::Mat { stored_bytes, .. } => *stored_bytes,
-            Origin::Csv(values) => values.len() as u64,
+            Origin::Csv { values, .. } => values.len() as u64,
             Origin::File if self.is_resident() => self.header.data_bytes(),
             _ => 0,
         }
@@ -152,14 +160,15 @@ fn open_file(path: &Path, format: Format, options: &ReadOptions) -> Outcome<(Hea
             let mat::Variable { header, stored_bytes, .. } = mat::Variable::find(path, options.variable.as_deref())?;
             return Ok((header, Origin::Mat { variable: options.variable.clone(), stored_bytes }));
         }
-        Format::Csv(_) => return open_csv(File::open(path)?, options),
+        Format::Csv(_) => return open_csv(File::open(path)?, path.metadata()?.len(), options),
     };
     header.fit(File::open(path)?.metadata()?.len())?;
     Ok((header, Origin::File))
 }
 
-fn open_csv(source: impl Read, options: &ReadOptions) -> Outcome<(Header, Origin)> {
-    csv::read(source, options.variable.as_deref()).map(|(header, values)| (header, Origin::Csv(values.into())))
+fn open_csv(source: impl Read, known_bytes: u64, options: &ReadOptions) -> Outcome<(Header, Origin)> {
+    let csv::Parsed { header, values, doubt } = csv::read(source, known_bytes, options.variable.as_deref())?;
+    Ok((header, Origin::Csv { values: values.into(), doubt }))
 }
 
 fn open_pipe(path: &Path, format: Format, options: &ReadOptions) -> Outcome<(Header, Origin)> {
@@ -167,7 +176,7 @@ fn open_pipe(path: &Path, format: Format, options: &ReadOptions) -> Outcome<(Hea
         Format::Raw(samples) => return Ok((samples.header(options)?, Origin::Pipe { header_was_read: false })),
         Format::Npy => pipe::peek(path, |mut source| npy::read_header(&mut source))?,
         Format::Wav(_) => pipe::peek(path, |mut source| wav::read_header(&mut source))?,
-        Format::Csv(_) => return pipe::peek(path, |source| open_csv(source, options)),
+        Format::Csv(_) => return pipe::peek(path, |source| open_csv(source, 0, options)),
         Format::Mat | Format::Sigmf => {
             refuse!("this format cannot be read from a pipe; name a file, or send npy, WAV or raw samples")
         }

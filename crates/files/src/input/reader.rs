@@ -2,11 +2,8 @@
 
 use std::fs::File;
 use std::io;
-use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-
-use memmap2::MmapMut;
 
 use super::Input;
 use super::bands::Bands;
@@ -15,7 +12,7 @@ use crate::encoding::{Encoding, Scalar};
 use crate::error::{Blame, Outcome, Problem, refuse};
 use crate::formats::{Header, mat};
 use crate::layout::{Layout, STAGING_BYTES, Store};
-use crate::{FileError, os};
+use crate::{Bulk, FileError, os, parallel};
 
 /// Stored bytes that are converted at a time: few enough to stay in cache between the read and the conversion.
 const CONTIGUOUS_BYTES: usize = 64 << 10;
@@ -62,8 +59,7 @@ struct Plane {
 #[derive(Debug)]
 enum Bytes {
     OnDisk(File),
-    Loaded(MmapMut),
-    Parsed(Arc<Vec<u8>>),
+    InMemory(Arc<Bulk<u8>>),
 }
 
 impl Reader {
@@ -129,20 +125,10 @@ fn explain(error: io::Error) -> Problem {
 
 /// Inflating takes far longer than anything else here, so MAT-files in a list are shared among the cores.
 fn load_all(parts: &[Part]) -> Vec<Outcome<Vec<Plane>>> {
-    let load_each = |parts: &[Part]| parts.iter().map(load).collect::<Vec<_>>();
-    if parts.iter().filter(|part| matches!(part.origin, Origin::Mat { .. })).count() < 2 {
-        return load_each(parts);
+    match parts.iter().any(|part| matches!(part.origin, Origin::Mat { .. })) {
+        true => parallel::map(parts, load),
+        false => parts.iter().map(load).collect(),
     }
-    let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-    std::thread::scope(|scope| {
-        let spawn = |share| (share, std::thread::Builder::new().spawn_scoped(scope, move || load_each(share)));
-        let threads: Vec<_> = parts.chunks(parts.len().div_ceil(cores)).map(spawn).collect();
-        let join = |(share, thread): (_, io::Result<std::thread::ScopedJoinHandle<_>>)| match thread {
-            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            Err(_) => load_each(share),
-        };
-        threads.into_iter().flat_map(join).collect()
-    })
 }
 
 fn load(part: &Part) -> Outcome<Vec<Plane>> {
@@ -151,12 +137,12 @@ fn load(part: &Part) -> Outcome<Vec<Plane>> {
     let on_disk = |path| io::Result::Ok((Bytes::OnDisk(File::open(path)?), layout.clone().shifted(header.start)));
     let (bytes, layout) = match &part.origin {
         Origin::File if part.is_resident() => {
-            let mut bytes = os::pages(header.data_bytes())?;
+            let mut bytes = Bulk::zeroed(header.data_bytes())?;
             os::read_at(&File::open(&part.path)?, &mut bytes, header.start).map_err(explain)?;
-            (Bytes::Loaded(bytes), layout)
+            (Bytes::InMemory(bytes.into()), layout)
         }
         Origin::File => on_disk(&part.path)?,
-        Origin::Csv(values) => (Bytes::Parsed(values.clone()), layout),
+        Origin::Csv { values, .. } => (Bytes::InMemory(values.clone()), layout),
         Origin::Sigmf(pair) => on_disk(&pair.data)?,
         Origin::Mat { variable, .. } => return load_mat(part, variable.as_deref()),
         Origin::Pipe { .. } => refuse!("a pipe can be read only once, and in order; read from a file"),
@@ -170,12 +156,11 @@ fn load_mat(part: &Part, name: Option<&str>) -> Outcome<Vec<Plane>> {
     let outline = |Header { complex, encoding, shape, .. }: &Header| {
         (*complex, *encoding, shape.iter().copied().filter(|&length| length != 1).collect::<Vec<_>>())
     };
-
     if outline(&variable.header) != outline(&part.header) {
         refuse!("the file changed after the graph was checked; run again");
     }
     let plane = |mat::Plane { encoding, bytes }| Plane {
-        bytes: Bytes::Loaded(bytes),
+        bytes: Bytes::InMemory(bytes.into()),
         layout: part.layout(encoding.bytes),
         encoding,
         bands: None,
@@ -188,8 +173,7 @@ impl Plane {
     fn gather(&self, first: u64, out: &mut [u8], staging: &mut [u8]) -> io::Result<()> {
         let store = match &self.bytes {
             Bytes::OnDisk(file) => Store::File(file),
-            Bytes::Loaded(bytes) => Store::Memory(bytes),
-            Bytes::Parsed(bytes) => Store::Memory(bytes),
+            Bytes::InMemory(bytes) => Store::Memory(bytes),
         };
         let first = first * self.encoding.bytes as u64;
         let mut gather = |first, out: &mut [u8]| self.layout.gather(store, first, out, staging);

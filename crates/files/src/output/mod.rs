@@ -201,7 +201,7 @@ impl Output {
                 destination.reserve(4 * scalars)?;
                 ordered(Box::new(sink))
             }
-            Kind::Csv { delimiter } => ordered(Box::new(csv::Table::new(*delimiter, stream.token_scalars()))),
+            Kind::Csv { delimiter } => ordered(Box::new(csv::Listing::new(*delimiter, stream.token_scalars()))),
             Kind::Detections { delimiter, columns } => {
                 ordered(Box::new(csv::Detections::new(*delimiter, &stream.shape[1..], columns)?))
             }

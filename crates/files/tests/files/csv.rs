@@ -1,4 +1,4 @@
-use gedae_files::Output;
+use gedae_files::{Input, Output, ReadOptions};
 
 use crate::fixtures::*;
 
@@ -82,6 +82,42 @@ fn nothing_is_dropped_or_guessed() {
     ] {
         assert_refused(&folder.file("a.csv", text), words);
     }
+}
+
+#[test]
+fn a_skipped_row_that_may_be_a_value_is_pointed_out() {
+    let folder = Folder::new();
+    let warnings = |options: &ReadOptions| Input::open(options).unwrap().warnings().collect::<String>();
+    for (text, words) in [
+        ("about 150\n3\n4", "a.csv: line 1: \"about 150\" is skipped as a heading"),
+        ("level\n5 volts\n3\n4", "line 2: \"5 volts\" is skipped"),
+        ("level\n\"\"\n3\n4", "line 3: the line above is empty"),
+    ] {
+        let file = folder.file("a.csv", text);
+        assert!(warnings(&file).contains(words), "{text:?}");
+        assert_eq!(read(&file).1, [3.0, 4.0]);
+    }
+    for text in ["3\n4", "ch1\n3", "Run 7\nlevel\n3", "# channel 1\n3", "channel 1,channel 2\n\n3.5,4"] {
+        assert_eq!(warnings(&folder.file("a.csv", text)), "", "{text:?}");
+    }
+    assert_eq!(warnings(&variable("channel 1", &folder.file("a.csv", "channel 1\n3"))), "");
+}
+
+#[test]
+fn a_long_table_is_judged_as_a_whole() {
+    const ROWS: usize = 80_000;
+    let folder = Folder::new();
+    let ending_in = |row: fn(usize) -> String, last: &str| {
+        folder.file("a.csv", (0..ROWS).map(|index| row(index) + "\r\n").collect::<String>() + last)
+    };
+    let values = read(&ending_in(|index| format!("{index}.0"), "1+2j")).1;
+    assert!(values.into_iter().eq((0..ROWS).flat_map(|index| [index as f32, 0.0]).chain([1.0, 2.0])));
+    assert_refused(&ending_in(|index| format!("{index}.0"), "x"), "line 80001: \"x\"");
+    assert_refused(&ending_in(|index| format!("{index};0.5"), "1;2,5"), "both \"0.5\" and \"2,5\"");
+    assert_refused(&ending_in(|index| format!("{index},50"), "1,25"), "decimal comma");
+    assert_eq!(read(&ending_in(|index| format!("{index},50"), "1,7")).0, [ROWS + 1, 2]);
+    let noted = ending_in(|index| format!("{index},\"on\ntwo lines\""), "");
+    assert_eq!(read(&variable("1", &noted)).0, [ROWS]);
 }
 
 #[test]

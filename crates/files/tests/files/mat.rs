@@ -91,6 +91,12 @@ fn what_is_written_reads_back() {
         write(&output(&path, "", stream).unwrap(), &values);
         assert_eq!(read(&variable("data", &ReadOptions::path(&path))), (shape, values));
     }
+    // Several times what is transposed at once.
+    let values = ramp(1400 * 1001);
+    write(&output(&path, "", real(&[1001])).unwrap(), &values);
+    assert!(
+        Input::open(&ReadOptions::path(&path)).unwrap().read_all_f64().unwrap().iter().map(|x| *x as f32).eq(values)
+    );
     assert_error(output(&path, "", real(&[1024])).unwrap().create(Some(1 << 19)), 1, "2 GiB");
     let named = WriteOptions { variable: Some("1st".into()), ..WriteOptions::default() };
     assert_error(Output::samples(&path, &named, real(&[])), 2, "not a MATLAB name");

@@ -35,7 +35,7 @@ fn a_constant_keeps_its_shape_and_double_precision() {
     let file = folder.file("a.npy", npy("<c16", false, &[2, 1], &values.map(f64::to_le_bytes).concat()));
     let input = Input::open_whole(&file).unwrap();
     assert_eq!((input.tokens(), input.stream_type()), (Some(1), &complex(&[2, 1])));
-    assert_eq!(input.read_all_f64().unwrap(), values);
+    assert_eq!(*input.read_all_f64().unwrap(), values);
 }
 
 /// The place in the file of each element of the stream, worked out one index at a time.

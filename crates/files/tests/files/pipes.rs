@@ -31,7 +31,7 @@ fn read_sent(format: &str, bytes: &[u8], adjust: impl Fn(&mut ReadOptions)) -> R
     drop(writer);
     // A graph is checked before it is run, so the header is asked for twice.
     Input::open(&options)?;
-    Input::open(&options)?.read_all_f64()
+    Input::open(&options)?.read_all_f64().map(|values| values.to_vec())
 }
 
 #[test]

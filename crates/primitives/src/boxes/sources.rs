@@ -53,10 +53,7 @@ fn load() -> BoxKind {
         if let Some(stand_in) = stand_in(call)? {
             return Ok(stand_in);
         }
-        let input = Input::open_whole(&read_options(call)?).map_err(file_error)?;
-        let StreamType { shape, complex, .. } = input.stream_type().clone();
-        builder.loaded.push((builder.origin(), input.clone()));
-        builder.data(&shape, complex, move || input.read_all_f64().map_err(|error| error.to_string()))
+        builder.load(Input::open_whole(&read_options(call)?).map_err(file_error)?)
     })
 }
 

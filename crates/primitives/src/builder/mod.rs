@@ -14,7 +14,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use gedae_files::{Input, Output};
+use gedae_files::{Bulk, Input, Output, StreamType};
 
 use crate::ir::{Array, BoxId, LazyArray, LengthId, Node, NodeId, Op, Precision, Program, Shape, SourceId};
 use crate::wire::check_size;
@@ -205,6 +205,22 @@ impl Builder {
         extents: &[usize],
         complex: bool,
         make: impl Fn() -> Result<Vec<f64>, String> + Send + Sync + 'static,
+    ) -> Result<Wire, BoxError> {
+        self.bulk_data(extents, complex, move || make().map(Bulk::from))
+    }
+
+    /// A constant that is read from a file, which must be one token, when the run starts.
+    pub(crate) fn load(&mut self, file: Input) -> Result<Wire, BoxError> {
+        let StreamType { shape, complex, .. } = file.stream_type().clone();
+        self.loaded.push((self.origin, file.clone()));
+        self.bulk_data(&shape, complex, move || file.read_all_f64().map_err(|error| error.to_string()))
+    }
+
+    fn bulk_data(
+        &mut self,
+        extents: &[usize],
+        complex: bool,
+        make: impl Fn() -> Result<Bulk<f64>, String> + Send + Sync + 'static,
     ) -> Result<Wire, BoxError> {
         let shape = token_shape(extents)?;
         let wanted = shape.elements() * (1 + usize::from(complex));

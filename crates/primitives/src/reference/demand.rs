@@ -12,7 +12,7 @@ pub(super) fn operands(node: &Node) -> impl Iterator<Item = NodeId> + '_ {
 }
 
 /// The ticks of `operand` that the first `ticks` of `node` depend on, were it long enough.
-pub(super) fn ticks_needed(node: &Node, operand: &Node, ticks: usize) -> usize {
+fn ticks_needed(node: &Node, operand: &Node, ticks: usize) -> usize {
     if ticks == 0 || operand.is_constant() {
         return ticks.min(1);
     }
@@ -29,6 +29,19 @@ pub(super) fn ticks_needed(node: &Node, operand: &Node, ticks: usize) -> usize {
         _ => last,
     };
     (last_needed + 1).clamp(0, Count::ENDLESS.tokens.into()) as usize
+}
+
+/// The same for the first `elements` of `node`. An op that keeps its operand's order need not wait for a whole token,
+/// so a cycle may pass through frames that are longer than its delay.
+pub(super) fn elements_needed(node: &Node, operand: &Node, elements: usize) -> usize {
+    let token = node.shape.elements();
+    let whole = ticks_needed(node, operand, elements.div_ceil(token)).saturating_mul(operand.shape.elements());
+    match node.op {
+        _ if operand.is_constant() => whole,
+        Op::Regroup { hop, offset: 0 } if hop == token => elements,
+        Op::Map(_) | Op::Feedback(_) if operand.shape == node.shape => elements,
+        _ => whole,
+    }
 }
 
 pub(super) fn deadlock(node: &Node) -> Failure {

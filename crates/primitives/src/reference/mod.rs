@@ -10,8 +10,10 @@ use std::collections::HashMap;
 use std::fmt;
 use std::ops::Range;
 
+use gedae_files::{Bulk, OutOfMemory};
+
 use crate::ir::{Array, BoxId, Count, Node, NodeId, Op, Program, Summary};
-use demand::{operands, ticks_needed};
+use demand::{elements_needed, operands};
 pub(crate) use map::apply;
 use strided::Operand;
 
@@ -46,9 +48,9 @@ pub fn evaluate(
     for (&id, &ticks) in &demand {
         let Node { shape, complex, .. } = program[id];
         let given = supplied.remove(&id);
-        let (goal, computed) = given.as_ref().map_or((ticks, true), |array| (array.ticks, false));
-        let array = given.unwrap_or(Array { ticks: 0, shape, complex, scalars: Vec::new() });
-        run.slots.insert(id, Slot { array, goal, computed, readers: 0, state: Vec::new() });
+        let (done, computed) = given.as_ref().map_or((0, true), |array| (array.ticks * shape.elements(), false));
+        let array = given.unwrap_or(Array { ticks, shape, complex, scalars: Vec::new().into() });
+        run.slots.insert(id, Slot { array, done, computed, readers: 0, state: Vec::new() });
     }
     let computed: Vec<_> = demand.into_keys().filter(|id| run.slots[id].computed).collect();
     for id in computed.iter().flat_map(|&id| operands(&program[id])).chain(wanted.iter().copied()) {
@@ -69,14 +71,22 @@ pub fn evaluate(
 }
 
 struct Slot {
+    /// It has no scalars until its first turn, and then zeros where it is not done.
     array: Array,
-    /// The ticks that `array` will have in the end.
-    goal: usize,
+    /// The elements at its start that have their values.
+    done: usize,
     computed: bool,
     /// The uses of it that are still to finish.
     readers: usize,
     /// What a scan along time carries from one turn to the next.
     state: Vec<f64>,
+}
+
+impl Slot {
+    /// The elements that it will have in the end.
+    fn goal(&self) -> usize {
+        self.array.ticks.saturating_mul(self.array.shape.elements())
+    }
 }
 
 struct Run<'a> {
@@ -91,14 +101,13 @@ impl Run<'_> {
         while let Some(&first) = open.first() {
             let mut moved = false;
             for &id in open.iter() {
-                let ticks = self.slots[&id].array.ticks..self.ready(id);
-                if !ticks.is_empty() {
-                    self.extend(id, ticks).map_err(|message| Failure { at: program[id].origin, message })?;
+                let ready = self.ready(id);
+                if ready > self.slots[&id].done {
+                    self.extend(id, ready).map_err(|message| Failure { at: program[id].origin, message })?;
                     moved = true;
                 }
             }
-            let finished: Vec<_> =
-                open.extract_if(.., |id| self.slots[id].array.ticks >= self.slots[id].goal).collect();
+            let finished: Vec<_> = open.extract_if(.., |id| self.slots[id].done >= self.slots[id].goal()).collect();
             if !moved && finished.is_empty() {
                 return Err(demand::deadlock(&program[first]));
             }
@@ -120,34 +129,50 @@ impl Run<'_> {
         if slot.readers > 0 { None } else { self.slots.remove(&id).map(|slot| slot.array) }
     }
 
-    /// How many of a node's ticks its operands' ticks so far allow.
+    /// How many of a node's elements its operands' elements so far allow.
     fn ready(&self, id: NodeId) -> usize {
         let (node, slot) = (&self.program[id], &self.slots[&id]);
-        let possible = |ticks: usize| {
+        let is_possible = |elements: usize| {
             operands(node).all(|operand| {
-                let Slot { array, goal, .. } = &self.slots[&operand];
-                array.ticks >= ticks_needed(node, &self.program[operand], ticks).min(*goal)
+                let slot = &self.slots[&operand];
+                slot.done >= elements_needed(node, &self.program[operand], elements).min(slot.goal())
             })
         };
-        if possible(slot.goal) {
-            return slot.goal;
+        if is_possible(slot.goal()) {
+            return slot.goal();
         }
-        (slot.array.ticks..slot.goal).find(|&ticks| !possible(ticks + 1)).unwrap_or(slot.goal)
+        // A turn of a short cycle is a few elements, so the search starts from those that are done.
+        let (mut ready, mut step) = (slot.done, 1);
+        while step > 0 {
+            (ready, step) = match ready + step < slot.goal() && is_possible(ready + step) {
+                true => (ready + step, 2 * step),
+                false => (ready, step / 2),
+            };
+        }
+        ready
     }
 
-    fn extend(&mut self, id: NodeId, ticks: Range<usize>) -> Result<(), String> {
+    /// Computes the node up to element `end`. A token that is left unfinished is computed again in the next turn.
+    fn extend(&mut self, id: NodeId, end: usize) -> Result<(), String> {
         let node = &self.program[id];
         let Some(mut slot) = self.slots.remove(&id) else { return Ok(()) };
-        let total = slot.goal.saturating_mul(node.scalars());
-        let start = slot.array.scalars.len();
-        slot.array.scalars.try_reserve_exact(total - start).map_err(|_| {
-            format!("its whole output needs {:.1} GiB of memory, which is not free", total as f64 / f64::from(1 << 27))
-        })?;
-        slot.array.scalars.resize(ticks.end * node.scalars(), 0.0);
-        let operand = |id: NodeId| Operand { array: &self.slots[&id].array, constant: self.program[id].is_constant() };
-        let inputs: Vec<_> = operands(node).map(operand).collect();
-        compute(node, &inputs, ticks.clone(), &mut slot.array.scalars[start..], &mut slot.state)?;
-        slot.array.ticks = ticks.end;
+        if let Op::Data(make) = &node.op {
+            slot.array = make.0()?;
+        } else {
+            if slot.done == 0 {
+                let scalars = Bulk::zeroed((slot.goal() as u64).saturating_mul(node.parts() as u64));
+                slot.array.scalars = scalars.map_err(|OutOfMemory(bytes)| {
+                    let size = bytes as f64 / f64::from(1 << 30);
+                    format!("its whole output needs {size:.1} GiB of memory, which is not free")
+                })?;
+            }
+            let ticks = slot.done / node.shape.elements()..end.div_ceil(node.shape.elements());
+            let output = &mut slot.array.scalars[ticks.start * node.scalars()..ticks.end * node.scalars()];
+            let operand =
+                |id: NodeId| Operand { array: &self.slots[&id].array, constant: self.program[id].is_constant() };
+            compute(node, &operands(node).map(operand).collect::<Vec<_>>(), ticks, output, &mut slot.state)?;
+        }
+        slot.done = end;
         self.slots.insert(id, slot);
         Ok(())
     }
@@ -162,9 +187,8 @@ fn compute(
     state: &mut Vec<f64>,
 ) -> Result<(), String> {
     match node.op {
-        Op::Source(_) => return Err("no values were supplied for this input".into()),
+        Op::Source(_) | Op::Data(_) => return Err("no values were supplied for this input".into()),
         Op::Feedback(None) => return Err("its cycle was never closed".into()),
-        Op::Data(ref make) => output.copy_from_slice(&make.0()?.scalars),
         Op::Feedback(Some(_)) => output.copy_from_slice(&inputs[0].tokens(ticks)),
         Op::Hold(Summary::First) => output.copy_from_slice(&inputs[0].tokens(0..1)),
         Op::Hold(Summary::Mean) => {

@@ -24,7 +24,7 @@ impl Bench {
     pub fn stream(&mut self, extents: &[usize], complex: bool, scalars: Vec<f64>) -> Wire {
         let wire = self.builder.memory_source(BoxId(0), extents, complex, None).unwrap();
         let ticks = scalars.len() / self.builder.program[wire.node].scalars();
-        self.sources.insert(wire.node, Array { ticks, shape: wire.shape, complex, scalars });
+        self.sources.insert(wire.node, Array { ticks, shape: wire.shape, complex, scalars: scalars.into() });
         wire
     }
 
@@ -55,6 +55,6 @@ impl Bench {
     }
 
     pub fn evaluate(&self, wire: Wire) -> Vec<f64> {
-        self.try_evaluate(wire).unwrap().scalars
+        self.try_evaluate(wire).unwrap().scalars.to_vec()
     }
 }

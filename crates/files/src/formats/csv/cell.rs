@@ -73,6 +73,16 @@ pub(super) fn is_worded_value(text: &str) -> bool {
     [words.next(), words.next_back()].into_iter().flatten().filter_map(Cell::parse).any(|cell| cell.mark != Mark::None)
 }
 
+/// Whether a number stands by itself in a cell, as it does in `about 150` but not in `ch1`.
+pub(super) fn has_number(text: &str) -> bool {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word.starts_with(|c: char| c.is_ascii_digit()))
+}
+
+/// As much of a cell as a message shows.
+pub(super) fn shortened(text: &str) -> &str {
+    &text[..text.floor_char_boundary(60)]
+}
+
 /// What R, databases and spreadsheets write in place of a value.
 pub(super) fn is_missing(text: &str) -> bool {
     const MARKS: [&str; 11] =

@@ -2,7 +2,9 @@
 
 mod cell;
 mod read;
+mod rows;
+mod table;
 mod write;
 
-pub(crate) use read::read;
-pub(crate) use write::{Detections, Table};
+pub(crate) use read::{Parsed, read};
+pub(crate) use write::{Detections, Listing};

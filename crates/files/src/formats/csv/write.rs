@@ -13,20 +13,20 @@ fn push_number(text: &mut Vec<u8>, value: f32) {
 }
 
 /// A row for each token and a column for each scalar, with no heading.
-pub(crate) struct Table {
+pub(crate) struct Listing {
     delimiter: u8,
     columns: u64,
     column: u64,
     text: Vec<u8>,
 }
 
-impl Table {
+impl Listing {
     pub fn new(delimiter: u8, columns: u64) -> Self {
         Self { delimiter, columns, column: 0, text: Vec::new() }
     }
 }
 
-impl Sink for Table {
+impl Sink for Listing {
     fn push(&mut self, samples: &[f32], out: &mut dyn Write) -> Outcome {
         for block in samples.chunks(BLOCK) {
             self.text.clear();

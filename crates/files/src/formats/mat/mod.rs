@@ -8,18 +8,16 @@ use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::path::Path;
 
-use memmap2::MmapMut;
-
 use super::Header;
+use crate::Bulk;
 use crate::encoding::Encoding;
 use crate::error::{Outcome, refuse};
-use crate::os;
 use crate::stream::{elements, show_shape};
 
 /// The real or the imaginary parts of an array.
 pub(crate) struct Plane {
     pub encoding: Encoding,
-    pub bytes: MmapMut,
+    pub bytes: Bulk<u8>,
 }
 
 /// A numeric array whose header has been read.
@@ -64,7 +62,7 @@ impl Variable {
     }
 
     fn read_plane(&mut self, encoding: Encoding) -> Outcome<Plane> {
-        let mut bytes = os::pages(plane_bytes(&self.header.shape, encoding))?;
+        let mut bytes = Bulk::zeroed(plane_bytes(&self.header.shape, encoding))?;
         self.source.read_exact(&mut bytes)?;
         Ok(Plane { encoding, bytes })
     }

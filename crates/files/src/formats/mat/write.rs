@@ -1,14 +1,13 @@
 //! Writes one single-precision variable, uncompressed, in version 5.
 
-use std::io::Write;
-
-use memmap2::MmapMut;
+use std::io::{self, Write};
+use std::sync::mpsc;
 
 use super::v5::{COMPLEX_FLAG, MATRIX};
 use crate::error::{Outcome, refuse};
 use crate::layout::{Layout, Store, dense_axes};
 use crate::output::Sink;
-use crate::{StreamType, os};
+use crate::{Bulk, StreamType, parallel};
 
 const INT8: u32 = 1;
 const INT32: u32 = 5;
@@ -17,7 +16,8 @@ const SINGLE: u32 = 7;
 const SINGLE_CLASS: u32 = 7;
 /// MATLAB reads variables of under 2 GiB from this version.
 const MAX_SCALARS: u64 = ((1 << 31) - 256) / 4;
-const PIECE_BYTES: usize = 4 << 20;
+/// What is transposed while the piece before it is written.
+const PIECE_BYTES: usize = 2 << 20;
 
 pub(crate) fn check_name(name: &str) -> Outcome {
     let legal = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
@@ -32,13 +32,13 @@ pub(crate) struct MatSink {
     name: String,
     stream: StreamType,
     /// Room for the samples, of which the first `held` bytes are in use.
-    samples: MmapMut,
+    samples: Bulk<u8>,
     held: usize,
 }
 
 impl MatSink {
     pub fn new(name: &str, stream: &StreamType, expected_scalars: u64) -> Outcome<Self> {
-        let mut sink = Self { name: name.into(), stream: stream.clone(), samples: os::pages(0)?, held: 0 };
+        let mut sink = Self { name: name.into(), stream: stream.clone(), samples: Vec::new().into(), held: 0 };
         sink.make_room(expected_scalars)?;
         Ok(sink)
     }
@@ -48,7 +48,7 @@ impl MatSink {
         if needed > MAX_SCALARS {
             refuse!("the stream is larger than the 2 GiB that a MAT-file's variable holds; write .npy instead");
         } else if 4 * needed > self.samples.len() as u64 {
-            let Ok(mut larger) = os::pages((4 * needed).max(2 * self.held as u64)) else {
+            let Ok(mut larger) = Bulk::zeroed((4 * needed).max(2 * self.held as u64)) else {
                 refuse!("there is no memory left to hold the stream for a MAT-file; write .npy instead");
             };
             larger[..self.held].copy_from_slice(&self.samples[..self.held]);
@@ -86,19 +86,32 @@ impl Sink for MatSink {
 
         let mut axes = dense_axes(&shape, 4 * parts, false);
         axes.reverse();
-        let mut piece = vec![0; PIECE_BYTES.min(plane)];
         for part in 0..parts as u64 {
             out.write_all(&tag(SINGLE, plane))?;
-            let layout = Layout::new(4 * part, axes.clone(), 4);
-            for first in (0..plane).step_by(PIECE_BYTES) {
-                let piece = &mut piece[..PIECE_BYTES.min(plane - first)];
-                layout.gather(Store::Memory(&self.samples), first as u64, piece, &mut [])?;
-                out.write_all(piece)?;
-            }
+            write_gathered(&Layout::new(4 * part, axes.clone(), 4), &self.samples, plane, out)?;
             out.write_all(padding(plane))?;
         }
         Ok(())
     }
+}
+
+/// Writes the first `bytes` that `layout` gathers. Gathering takes about as long as writing, so it has its own thread.
+fn write_gathered(layout: &Layout, samples: &[u8], bytes: usize, out: &mut dyn Write) -> Outcome {
+    let mut room = Bulk::<u8>::zeroed(bytes.min(2 * PIECE_BYTES) as u64)?;
+    let ((to_fill, empty), (to_write, full)) = (mpsc::channel(), mpsc::channel());
+    room.chunks_mut(PIECE_BYTES).for_each(|piece| _ = to_fill.send(piece));
+    // Either side that ends drops its channels, which ends the other.
+    let gather = move || -> io::Result<()> {
+        for (first, piece) in (0..bytes).step_by(PIECE_BYTES).zip(empty) {
+            let piece: &mut [u8] = &mut piece[..PIECE_BYTES.min(bytes - first)];
+            layout.gather(Store::Memory(samples), first as u64, piece, &mut [])?;
+            _ = to_write.send(piece);
+        }
+        Ok(())
+    };
+    let write = move || full.into_iter().try_for_each(|piece| out.write_all(piece).map(|()| _ = to_fill.send(piece)));
+    let (gathered, written) = parallel::join(gather, write)?;
+    Ok(gathered.and(written)?)
 }
 
 fn tag(kind: u32, bytes: usize) -> Vec<u8> {

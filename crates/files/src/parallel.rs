@@ -1,0 +1,37 @@
+//! Shares out the work that comes before or after a run, while the cores are idle.
+
+use std::num::NonZero;
+use std::sync::{Mutex, PoisonError};
+use std::thread;
+
+/// What `work` makes of each item, in their order. Threads take the items in that order too.
+pub(crate) fn map<T: Send, R: Send>(items: impl IntoIterator<Item = T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
+    let items: Vec<_> = items.into_iter().collect();
+    if items.len() < 2 {
+        return items.into_iter().map(work).collect();
+    }
+    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(items.len());
+    let queue = Mutex::new(items.into_iter().enumerate());
+    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let drain = || std::iter::from_fn(next).map(|(place, item)| (place, work(item))).collect::<Vec<_>>();
+    let mut results = thread::scope(|scope| {
+        // A thread that cannot start leaves its share to the others.
+        let helpers: Vec<_> = (1..threads).flat_map(|_| thread::Builder::new().spawn_scoped(scope, drain)).collect();
+        let mut results = drain();
+        for helper in helpers {
+            results.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+        results
+    });
+    results.sort_unstable_by_key(|(place, _)| *place);
+    results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// Does both, side by side if there is a core for each.
+pub(crate) fn join<A: Send, B>(helper: impl FnOnce() -> A + Send, own: impl FnOnce() -> B) -> std::io::Result<(A, B)> {
+    thread::scope(|scope| {
+        let helper = thread::Builder::new().spawn_scoped(scope, helper)?;
+        let own = own();
+        Ok((helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), own))
+    })
+}
