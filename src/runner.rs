@@ -31,6 +31,8 @@ mod sealed {
 pub struct Runner {
     pub(crate) graph: Graph,
     pub(crate) plan: Plan,
+    /// From checking the graph. They come first among each run's own.
+    pub(crate) warnings: Vec<Diagnostic>,
 }
 
 /// The data of one input: whole tokens, in C order. It is read in place.
@@ -79,11 +81,12 @@ impl Runner {
             check_type(feed.name, graph.program[inputs[at].node].complex, feed.complex)?;
         }
         let inputs = feeds.iter().map(|feed| (feed.name, feed.numbers)).collect();
-        let outcome =
+        let mut outcome =
             run(graph, &self.plan, RunOptions { inputs, ..RunOptions::new(control) }).map_err(|error| match error {
                 RunError::Stopped => Diagnostic::error("the run was stopped"),
                 RunError::Failed(diagnostic) => diagnostic,
             })?;
+        outcome.warnings.splice(..0, self.warnings.iter().cloned());
         Ok(Outputs {
             outcome,
             wires: graph.sinks.iter().filter(|sink| sink.file.is_none()).map(|sink| sink.wire).collect(),

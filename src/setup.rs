@@ -74,7 +74,8 @@ impl Setup {
 
     /// Checks the graph and plans it, or gives every error.
     pub fn plan(&self) -> Result<Runner, Diagnostics> {
-        let graph = elaborate(&self.document, &self.registry, &self.options).into_graph()?;
-        Ok(Runner { plan: plan(&graph, &self.plan_options)?, graph })
+        let elaboration = elaborate(&self.document, &self.registry, &self.options);
+        let (warnings, graph) = (elaboration.diagnostics.to_vec(), elaboration.into_graph()?);
+        Ok(Runner { plan: plan(&graph, &self.plan_options)?, graph, warnings })
     }
 }

@@ -33,6 +33,16 @@ fn a_graph_of_files_runs_in_memory_unchanged() {
 }
 
 #[test]
+fn a_run_gives_the_warnings_of_the_check() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("in.csv");
+    fs::write(&path, "about 150\n3\n").unwrap();
+    let text = format!(r#"Graph(boxes: {{ "in": read(path: {path:?}), "out": output() }}, wires: ["in -> out"])"#);
+    let warnings = Setup::parse(&text).unwrap().plan().unwrap().run(&[]).unwrap().outcome.warnings;
+    assert!(matches!(&warnings[..], [only] if only.message.contains("skipped as a heading")), "{warnings:?}");
+}
+
+#[test]
 fn wrong_names_and_types_are_errors() {
     let setup = Setup::parse(&graph("", r#""in -> out""#)).unwrap().input::<f32>("in", &[2]);
     assert!(setup.clone().collect("otu").plan().unwrap_err().to_string().contains("did you mean `out`?"));
