@@ -18,7 +18,7 @@ pub struct Document {
     contents: Arc<Contents>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub(crate) struct Contents {
     pub version: Option<Spanned<u32>>,
     pub params: Vec<Setting>,
@@ -128,14 +128,6 @@ impl Document {
 
     pub fn path(&self) -> Option<&Path> {
         self.source.path()
-    }
-
-    /// The same graph as the file at `path`. Relative input paths now start at that file's folder.
-    pub fn with_path(&self, path: impl Into<PathBuf>) -> Self {
-        let source = Arc::new(Source::new(Some(path.into()), self.text().into()));
-        let mut contents = Contents::clone(&self.contents);
-        contents.problems.iter_mut().for_each(|problem| problem.file = Some(source.clone()));
-        Self { source, contents: Arc::new(contents) }
     }
 
     /// Mistakes of form, in the file's order: unknown fields, values of the wrong sort, malformed wires and names used

@@ -1,31 +1,11 @@
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
-/// When an error was found, which decides the exit status.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Phase {
-    /// An option or an input's header is wrong, and nothing has run.
-    Setup,
-    /// Reading or writing failed during the run.
-    Run,
-}
-
 /// What went wrong with which file. It prints as `path: cause; what to do`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FileError {
     pub path: PathBuf,
     pub message: String,
-    pub phase: Phase,
-}
-
-impl FileError {
-    /// 2 for a wrong option or header, 1 for a failed run.
-    pub fn exit_code(&self) -> u8 {
-        match self.phase {
-            Phase::Setup => 2,
-            Phase::Run => 1,
-        }
-    }
 }
 
 impl fmt::Display for FileError {
@@ -65,21 +45,13 @@ impl From<io::Error> for Problem {
     }
 }
 
-/// Gives a [`Problem`] its file and phase.
-pub(crate) trait Blame<T>: Sized {
-    fn blame(self, path: &Path, phase: Phase) -> Result<T, FileError>;
-
-    fn in_setup(self, path: &Path) -> Result<T, FileError> {
-        self.blame(path, Phase::Setup)
-    }
-
-    fn in_run(self, path: &Path) -> Result<T, FileError> {
-        self.blame(path, Phase::Run)
-    }
+/// Gives a [`Problem`] its file.
+pub(crate) trait Blame<T> {
+    fn blame(self, path: &Path) -> Result<T, FileError>;
 }
 
-impl<T> Blame<T> for Outcome<T> {
-    fn blame(self, path: &Path, phase: Phase) -> Result<T, FileError> {
-        self.map_err(|Problem(message)| FileError { path: path.into(), message, phase })
+impl<T, E: Into<Problem>> Blame<T> for Result<T, E> {
+    fn blame(self, path: &Path) -> Result<T, FileError> {
+        self.map_err(|error| FileError { path: path.into(), message: error.into().0 })
     }
 }

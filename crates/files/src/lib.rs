@@ -20,11 +20,10 @@ mod plot;
 mod stream;
 
 pub use bulk::{Bulk, OutOfMemory};
-pub use error::{FileError, Phase};
-pub use formats::READ_EXTENSIONS;
+pub use error::FileError;
 pub use input::{Input, Pipe, ReadOptions, Reader};
 pub use output::{
-    FileIdentity, Finished, ImageOptions, Output, WriteOptions, Writer, Written, file_identity, same_file, write_whole,
+    FileIdentity, Finished, ImageOptions, Output, WriteOptions, Writer, Written, file_identity, write_whole,
 };
 pub use plot::PlotOptions;
 pub use stream::{MAX_RANK, MAX_TOKEN_SCALARS, StreamType, first_non_finite};

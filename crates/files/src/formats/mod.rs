@@ -15,10 +15,6 @@ use crate::error::{Outcome, refuse};
 use crate::stream::{elements, show_shape};
 use raw::SampleType;
 
-/// The extensions that name a format, for file pickers.
-pub const READ_EXTENSIONS: &[&str] =
-    &["npy", "mat", "wav", "sigmf-meta", "sigmf-data", "csv", "tsv", "txt", "cu8", "cs8", "cs16", "cf32", "cfile"];
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Format {
     Npy,

@@ -70,14 +70,14 @@ impl Input {
     }
 
     fn open_parts(options: &ReadOptions, whole: bool) -> Result<Self, FileError> {
-        let open = |path: &PathBuf| Part::open(path, options, whole).in_setup(path);
+        let open = |path: &PathBuf| Part::open(path, options, whole).blame(path);
         let parts = options.paths.iter().map(open).collect::<Result<Vec<_>, _>>()?;
         let first = parts
             .first()
             .ok_or_else(|| Problem("the list of paths is empty; name a file to read".into()))
-            .in_setup(Path::new(""))?;
+            .blame(Path::new(""))?;
         for part in &parts[1..] {
-            check_match(first, part).in_setup(&part.path)?;
+            check_match(first, part).blame(&part.path)?;
         }
         Ok(Self { stream: first.stream.clone(), parts })
     }
@@ -125,14 +125,14 @@ impl Input {
 
     /// Opens an input whose [`Self::tokens`] is `None`. It never blocks; the first read does.
     pub fn pipe(&self) -> Result<Pipe, FileError> {
-        Pipe::new(&self.parts[0]).in_run(&self.parts[0].path)
+        Pipe::new(&self.parts[0]).blame(&self.parts[0].path)
     }
 
     /// Every scalar, in double precision. A pipe is read to its end.
     pub fn read_all_f64(&self) -> Result<Bulk<f64>, FileError> {
         let Some(tokens) = self.tokens() else { return self.pipe()?.read_to_end().map(Bulk::from) };
         let values = Bulk::zeroed(tokens.saturating_mul(self.stream.token_scalars()));
-        let mut values = values.map_err(Problem::from).in_run(&self.parts[0].path)?;
+        let mut values = values.blame(&self.parts[0].path)?;
         let (reader, scratch) = (self.reader()?, self.parts.iter().map(reader::scratch_bytes::<f64>).max());
         let read = |(share, first)| reader.read_as(first, share, &mut vec![0; scratch.unwrap_or(0)]);
         let shares = values.chunks_mut(SHARE).zip((0..).step_by(SHARE));

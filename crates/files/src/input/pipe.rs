@@ -104,13 +104,13 @@ impl Pipe {
     /// Waits for at least one whole sample, and returns the count of scalars that were there; 0 at the end. A stream
     /// that ends inside a sample or a token, or before its header said, gives an error in place of the 0.
     pub fn read(&mut self, out: &mut [f32]) -> Result<usize, FileError> {
-        self.read_as(out).in_run(&self.path)
+        self.read_as(out).blame(&self.path)
     }
 
     pub(super) fn read_to_end(mut self) -> Result<Vec<f64>, FileError> {
         let (mut values, mut piece) = (Vec::new(), vec![0.0; 1 << 14]);
         loop {
-            match self.read_as(&mut piece).in_run(&self.path)? {
+            match self.read_as(&mut piece).blame(&self.path)? {
                 0 => return Ok(values),
                 count => values.extend_from_slice(&piece[..count]),
             }

@@ -67,7 +67,7 @@ impl Reader {
         let mut segments = Vec::new();
         let (mut start, mut bands) = (0, None);
         for (part, planes) in input.parts.iter().zip(load_all(&input.parts)) {
-            let mut planes = planes.in_run(&part.path)?;
+            let mut planes = planes.blame(&part.path)?;
             if part.is_banded() {
                 let bands = bands.get_or_insert_with(|| Arc::new(Bands::new()));
                 planes[0].bands = Some((bands.clone(), (segments.len(), part.header.data_bytes())));
@@ -88,9 +88,7 @@ impl Reader {
     pub fn read(&self, first: u64, out: &mut [f32], scratch: &mut [u8]) -> Result<(), FileError> {
         match scratch.get_mut(..self.scratch_bytes) {
             Some(scratch) => self.read_as(first, out, scratch),
-            None => {
-                Err(Problem(format!("reading needs {} bytes of scratch", self.scratch_bytes))).in_run(Path::new(""))
-            }
+            None => Err(Problem(format!("reading needs {} bytes of scratch", self.scratch_bytes))).blame(Path::new("")),
         }
     }
 
@@ -102,14 +100,14 @@ impl Reader {
     ) -> Result<(), FileError> {
         while !out.is_empty() {
             let Some(segment) = self.segments.get(self.segments.partition_point(|s| s.range.end <= first)) else {
-                return Err(Problem(format!("value {first} is past the end of the input"))).in_run(Path::new(""));
+                return Err(Problem(format!("value {first} is past the end of the input"))).blame(Path::new(""));
             };
             let (now, later) = out.split_at_mut((segment.range.end - first).min(out.len() as u64) as usize);
             let result = match &segment.planes[..] {
                 [real, imaginary] => read_split([real, imaginary], (first - segment.range.start) / 2, now, scratch),
                 planes => planes[0].read(first - segment.range.start, now, scratch),
             };
-            result.map_err(explain).in_run(&segment.path)?;
+            result.map_err(explain).blame(&segment.path)?;
             (first, out) = (first + now.len() as u64, later);
         }
         Ok(())

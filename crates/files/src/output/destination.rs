@@ -29,14 +29,9 @@ pub fn file_identity(path: &Path) -> Option<FileIdentity> {
     (!is_stream(path)).then(identify).map(FileIdentity)
 }
 
-/// Whether two paths have the same [`FileIdentity`].
-pub fn same_file(a: &Path, b: &Path) -> bool {
-    file_identity(a).is_some_and(|a| Some(a) == file_identity(b))
-}
-
 /// Writes a file that appears whole or not at all. `-` is standard output.
 pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), FileError> {
-    let attempt = || {
+    let attempt = || -> Outcome {
         let destination = Destination::create(path, true)?;
         let mut out = BufWriter::new(&destination.file);
         write(&mut out)?;
@@ -44,7 +39,7 @@ pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result
         drop(out);
         Ok(destination.commit()?)
     };
-    attempt().in_run(path)
+    attempt().blame(path)
 }
 
 /// Whether `path` is standard output, a FIFO or a device, which cannot be replaced or written out of order.

@@ -8,7 +8,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-pub use destination::{FileIdentity, file_identity, same_file, write_whole};
+pub use destination::{FileIdentity, file_identity, write_whole};
 pub(crate) use writer::Sink;
 pub use writer::{Finished, Writer, Written};
 
@@ -123,7 +123,7 @@ impl Output {
             check_rate(stream.rate)?;
             kind(path, &stream)
         };
-        Ok(Self { kind: check().in_setup(path)?, path: path.into(), stream })
+        Ok(Self { kind: check().blame(path)?, path: path.into(), stream })
     }
 
     /// The tokens that [`Writer::write`] takes.
@@ -167,9 +167,9 @@ impl Output {
     /// Opens the output for a run. With `expected_tokens` it claims the disk space; the run may still end sooner.
     pub fn create(&self, expected_tokens: Option<u64>) -> Result<Writer, FileError> {
         let paths = self.paths();
-        let (destination, body) = self.start(&paths[0], expected_tokens).in_run(&paths[0])?;
+        let (destination, body) = self.start(&paths[0], expected_tokens).blame(&paths[0])?;
         let companion = match self.kind {
-            Kind::Sigmf(samples) => Some(self.write_metadata(&paths[1], samples).in_run(&paths[1])?),
+            Kind::Sigmf(samples) => Some(self.write_metadata(&paths[1], samples).blame(&paths[1])?),
             _ => None,
         };
         let (token_scalars, scratch_bytes) = (self.stream.token_scalars(), self.scratch_bytes());

@@ -50,7 +50,7 @@ impl Writer {
 
     /// Writes the scalars from `first` on. Standard output, a FIFO or a device gets them at once.
     pub fn write(&self, first: u64, samples: &[f32], scratch: &mut [u8]) -> Result<(), FileError> {
-        self.write_range(first, samples, scratch).in_run(&self.path)
+        self.write_range(first, samples, scratch).blame(&self.path)
     }
 
     fn write_range(&self, first: u64, samples: &[f32], scratch: &mut [u8]) -> Outcome {
@@ -70,7 +70,7 @@ impl Writer {
     /// Completes the output as a stream of `tokens`, still out of sight.
     pub fn finish(self, tokens: u64) -> Result<Finished, FileError> {
         let path = self.path.clone();
-        self.complete(tokens).in_run(&path)
+        self.complete(tokens).blame(&path)
     }
 
     fn complete(self, tokens: u64) -> Outcome<Finished> {
@@ -124,19 +124,14 @@ pub struct Written {
 }
 
 impl Finished {
-    /// Gives the files their names.
-    pub fn commit(self) -> Result<Vec<Written>, FileError> {
-        Self::commit_all([self])
-    }
-
-    /// Commits several outputs together: whatever needs space is done for all before any replaces a file.
+    /// Gives the files their names. Whatever needs space is done for all before any replaces a file.
     pub fn commit_all(outputs: impl IntoIterator<Item = Self>) -> Result<Vec<Written>, FileError> {
         let mut files: Vec<_> = outputs.into_iter().flat_map(|output| output.files).collect();
         for (destination, written) in &mut files {
-            destination.prepare().map_err(Into::into).in_run(&written.path)?;
+            destination.prepare().blame(&written.path)?;
         }
         let commit = |(destination, written): (Destination, Written)| {
-            destination.commit().map_err(Into::into).in_run(&written.path).map(|()| written)
+            destination.commit().blame(&written.path).map(|()| written)
         };
         files.into_iter().map(commit).collect()
     }

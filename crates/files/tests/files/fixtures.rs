@@ -1,7 +1,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use gedae_files::{FileError, Input, Output, ReadOptions, StreamType, WriteOptions, Written};
+use gedae_files::{FileError, Finished, Input, Output, ReadOptions, StreamType, WriteOptions, Writer, Written};
 
 pub struct Folder(tempfile::TempDir);
 
@@ -74,16 +74,19 @@ pub fn read(options: &ReadOptions) -> (Vec<usize>, Vec<f32>) {
     ([&[input.tokens().unwrap() as usize], &input.stream_type().shape[..]].concat(), values)
 }
 
+pub fn commit(writer: Writer, tokens: u64) -> Vec<Written> {
+    Finished::commit_all([writer.finish(tokens).unwrap()]).unwrap()
+}
+
 #[track_caller]
-pub fn assert_error<T>(result: Result<T, FileError>, exit_code: u8, words: &str) {
+pub fn assert_error<T>(result: Result<T, FileError>, words: &str) {
     let error = result.err().unwrap_or_else(|| panic!("no error about {words:?}"));
     assert!(error.to_string().contains(words), "{words:?} is not in: {error}");
-    assert_eq!(error.exit_code(), exit_code, "{error}");
 }
 
 #[track_caller]
 pub fn assert_refused(options: &ReadOptions, words: &str) {
-    assert_error(Input::open(options), 2, words);
+    assert_error(Input::open(options), words);
 }
 
 pub fn output(path: impl AsRef<Path>, format: &str, stream: StreamType) -> Result<Output, FileError> {
@@ -103,7 +106,7 @@ pub fn write(output: &Output, values: &[f32]) -> Vec<Written> {
     for (i, samples) in pieces {
         writer.write((i * piece) as u64, samples, &mut scratch).unwrap();
     }
-    writer.finish(values.len() as u64 / output.stream_type().token_scalars()).unwrap().commit().unwrap()
+    commit(writer, values.len() as u64 / output.stream_type().token_scalars())
 }
 
 pub fn npy(descr: &str, fortran: bool, shape: &[usize], data: &[u8]) -> Vec<u8> {

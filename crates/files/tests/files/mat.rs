@@ -75,11 +75,11 @@ fn opening_reads_only_the_header_and_the_run_checks_the_rest() {
     let folder = Folder::new();
     let input = Input::open(&folder.file("a.mat", bytes)).unwrap();
     assert!((1_200_000..1_201_000).contains(&input.resident_bytes()));
-    assert_error(input.reader(), 1, "does not inflate");
+    assert_error(input.reader(), "does not inflate");
     folder.file("a.mat", file(&[numbers("a", &[2, 2], &ramp(4))]));
-    assert_error(input.reader(), 1, "changed after");
+    assert_error(input.reader(), "changed after");
     folder.file("a.mat", file(&[matrix("a", DOUBLE_CLASS, &[300, 1000], &[element(INT8, &[0; 300_000])])]));
-    assert_error(input.reader(), 1, "changed after");
+    assert_error(input.reader(), "changed after");
 }
 
 #[test]
@@ -97,7 +97,7 @@ fn what_is_written_reads_back() {
     assert!(
         Input::open(&ReadOptions::path(&path)).unwrap().read_all_f64().unwrap().iter().map(|x| *x as f32).eq(values)
     );
-    assert_error(output(&path, "", real(&[1024])).unwrap().create(Some(1 << 19)), 1, "2 GiB");
+    assert_error(output(&path, "", real(&[1024])).unwrap().create(Some(1 << 19)), "2 GiB");
     let named = WriteOptions { variable: Some("1st".into()), ..WriteOptions::default() };
-    assert_error(Output::samples(&path, &named, real(&[])), 2, "not a MATLAB name");
+    assert_error(Output::samples(&path, &named, real(&[])), "not a MATLAB name");
 }

@@ -142,7 +142,7 @@ fn a_file_that_shrinks_fails_the_run() {
     let folder = Folder::new();
     let reader = Input::open(&folder.file("a.npy", npy("<f4", false, &[8], &[0; 32]))).unwrap().reader().unwrap();
     folder.file("a.npy", npy("<f4", false, &[8], &[0; 20]));
-    assert_error(reader.read(0, &mut [0.0; 8], &mut []), 1, "a.npy: the file shrank");
+    assert_error(reader.read(0, &mut [0.0; 8], &mut []), "a.npy: the file shrank");
 }
 
 #[test]

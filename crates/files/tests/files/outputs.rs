@@ -1,7 +1,7 @@
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
-use gedae_files::{Finished, Output, ReadOptions, WriteOptions, same_file, write_whole};
+use gedae_files::{Finished, Output, ReadOptions, WriteOptions, file_identity, write_whole};
 
 use crate::fixtures::*;
 
@@ -14,7 +14,7 @@ fn nothing_changes_before_the_commit() {
         let output = output(folder.path(name), "", real(&[])).unwrap();
         let start = || output.create(Some(2)).inspect(|writer| writer.write(0, &[1.0, 2.0], &mut []).unwrap()).unwrap();
         drop(start());
-        assert_error(start().finish(3), 1, "only 2 of its 3 values");
+        assert_error(start().finish(3), "only 2 of its 3 values");
         let finished = start().finish(2).unwrap();
         // With no name in the folder, not even a killed process can leave litter.
         assert!(folder.names() == before || !cfg!(target_os = "linux"));
@@ -31,7 +31,7 @@ fn outputs_are_committed_together_or_not_at_all() {
     let outputs = [finish("a.npy"), finish("gone/b.npy")];
     fs::remove_dir_all(folder.path("gone")).unwrap();
     if cfg!(target_os = "linux") {
-        assert_error(Finished::commit_all(outputs), 1, "b.npy");
+        assert_error(Finished::commit_all(outputs), "b.npy");
         assert_eq!(folder.names(), [""; 0]);
     }
     assert_eq!(Finished::commit_all([finish("a.npy"), finish("b.npy")]).unwrap().len(), 2);
@@ -43,7 +43,7 @@ fn threads_write_side_by_side_and_a_run_may_end_early() {
     let folder = Folder::new();
     let short = output(folder.path("a.mat"), "", real(&[])).unwrap().create(Some(100_000)).unwrap();
     short.write(0, &ramp(3), &mut []).unwrap();
-    short.finish(3).unwrap().commit().unwrap();
+    commit(short, 3);
     assert_eq!(read(&ReadOptions::path(folder.path("a.mat"))), (vec![3], ramp(3)));
 
     let writer = output(folder.path("a.npy"), "", real(&[10])).unwrap().create(Some(100_000)).unwrap();
@@ -54,7 +54,7 @@ fn threads_write_side_by_side_and_a_run_may_end_early() {
             scope.spawn(move || writer.write(first, piece, &mut []).unwrap());
         }
     });
-    let written = writer.finish(400).unwrap().commit().unwrap();
+    let written = commit(writer, 400);
     assert_eq!(read(&ReadOptions::path(folder.path("a.npy"))), (vec![400, 10], ramp(4000)));
     assert_eq!([written[0].bytes, folder.path("a.npy").metadata().unwrap().len()], [128 + 16_000; 2]);
 }
@@ -83,7 +83,8 @@ fn the_same_file_is_known_under_any_name() {
     symlink("a", folder.path("soft")).unwrap();
     symlink("new", folder.path("dangling")).unwrap();
     symlink(".", folder.path("here")).unwrap();
-    let same = |a, b| same_file(&folder.path(a), &folder.path(b));
+    let identity = |name: &str| file_identity(&folder.path(name));
+    let same = |a, b| identity(a).is_some() && identity(a) == identity(b);
     assert!(same("a", "hard") && same("soft", "hard") && same("new", "dangling") && same("new", "here/./new"));
     assert!(!same("a", "other") && !same("new", "newer") && !same("/dev/null", "/dev/null"));
 }
@@ -92,13 +93,13 @@ fn the_same_file_is_known_under_any_name() {
 fn devices_folders_and_order_are_minded() {
     let discard = Output::samples("/dev/null", &WriteOptions::default(), real(&[])).unwrap();
     assert_eq!(write(&discard, &ramp(5))[0].bytes, 20);
-    assert_error(discard.create(None).unwrap().write(4, &[0.0], &mut []), 1, "in order");
+    assert_error(discard.create(None).unwrap().write(4, &[0.0], &mut []), "in order");
     let folder = Folder::new();
     let create = |name| output(folder.path(name), "npy", real(&[])).unwrap().create(None);
-    assert_error(create("absent/a.npy"), 1, "absent does not exist");
-    assert_error(create(""), 1, "it is a folder");
-    assert_error(output("", "npy", real(&[])), 2, "the path is empty");
-    assert_error(output("-", "", real(&[])), 2, "set `format`");
+    assert_error(create("absent/a.npy"), "absent does not exist");
+    assert_error(create(""), "it is a folder");
+    assert_error(output("", "npy", real(&[])), "the path is empty");
+    assert_error(output("-", "", real(&[])), "set `format`");
 }
 
 #[test]
@@ -107,6 +108,6 @@ fn text_is_written_whole_or_not_at_all() {
     let path = folder.path("report.json");
     write_whole(&path, |out| out.write_all(b"old")).unwrap();
     let fail = write_whole(&path, |out| out.write_all(&[0; 100_000]).and(Err(std::io::Error::other("gave up"))));
-    assert_error(fail, 1, "report.json: gave up");
+    assert_error(fail, "report.json: gave up");
     assert_eq!((folder.names().len(), fs::read(path).unwrap()), (1, b"old".into()));
 }

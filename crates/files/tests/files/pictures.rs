@@ -96,8 +96,8 @@ fn small_empty_and_linear_pictures() {
     let (width, pixels) = image(real(&[2, 2]), &options, &[-5.0, -0.6, 0.6, 5.0]);
     assert_eq!((width, [pixels[0], pixels[511], pixels[511 * 512], pixels[512 * 512 - 1]]), (512, [0, 51, 204, 255]));
     assert!(image(real(&[8]), &ImageOptions::default(), &[]).1.iter().all(|&shade| shade == 0));
-    assert_error(Output::image("a.png", &options, real(&[])), 2, "`stack` them");
-    assert_error(Output::image("a.jpg", &options, real(&[2])), 2, "end its name in .png");
+    assert_error(Output::image("a.png", &options, real(&[])), "`stack` them");
+    assert_error(Output::image("a.jpg", &options, real(&[2])), "end its name in .png");
 }
 
 fn plot(name: &str, stream: StreamType, title: &str, values: &[f32]) -> Vec<u8> {

@@ -45,7 +45,7 @@ fn samples_are_handed_on_as_they_come() {
     writer.write_all(&[192, 1]).unwrap();
     assert_eq!((pipe.read(&mut out), &out[..2]), (Ok(2), &[0.125, -0.5][..]));
     drop(writer);
-    assert_error(pipe.read(&mut out), 1, "ends in part of a sample: 1 of 2 bytes, after 2 whole ones");
+    assert_error(pipe.read(&mut out), "ends in part of a sample: 1 of 2 bytes, after 2 whole ones");
 }
 
 #[test]
@@ -58,17 +58,17 @@ fn formats_with_headers_read_from_a_pipe() {
     assert_eq!(read_sent("wav", &wav(1, 1, 1, 2, &[0, 192]), |_| {}), Ok(vec![-1.0, 0.5]));
     assert_eq!(read_sent("wav", &wav(1, 1, 1, u32::MAX, &[0, 192]), |_| {}), Ok(vec![-1.0, 0.5]));
     assert_eq!(read_sent("csv", b"level\n1\n2", |_| {}), Ok(vec![1.0, 2.0]));
-    assert_error(read_sent("npy", &npy("|u1", false, &[4], &[1, 2]), |_| {}), 1, "only 2 bytes follow");
-    assert_error(read_sent("npy", &npy("|u1", true, &[2, 2], &[0; 4]), |_| {}), 2, "Fortran order");
-    assert_error(read_sent("cu8", &[], |options| options.rank = Some(1)), 2, "first axis must be time");
-    assert_error(read_sent("mat", &[], |_| {}), 2, "cannot be read from a pipe");
+    assert_error(read_sent("npy", &npy("|u1", false, &[4], &[1, 2]), |_| {}), "only 2 bytes follow");
+    assert_error(read_sent("npy", &npy("|u1", true, &[2, 2], &[0; 4]), |_| {}), "Fortran order");
+    assert_error(read_sent("cu8", &[], |options| options.rank = Some(1)), "first axis must be time");
+    assert_error(read_sent("mat", &[], |_| {}), "cannot be read from a pipe");
 }
 
 #[test]
 fn an_output_pipe_gets_each_write_at_once_until_it_closes() {
     let (mut reader, writer) = std::io::pipe().unwrap();
     let named = name(writer);
-    assert_error(output(&named.path, "npy", real(&[])).unwrap().create(None), 1, "length, which is not known");
+    assert_error(output(&named.path, "npy", real(&[])).unwrap().create(None), "length, which is not known");
     let stream = StreamType { rate: Some(8000.0), ..real(&[]) };
     let writer = output(&named.path, "wav16", stream).unwrap().create(None).unwrap();
     assert!(!writer.is_positional());
@@ -78,14 +78,14 @@ fn an_output_pipe_gets_each_write_at_once_until_it_closes() {
     reader.read_exact(&mut sent).unwrap();
     assert_eq!(&sent[36..], b"data\xff\xff\xff\xff\0\x40");
     drop(reader);
-    assert_error(writer.write(1, &[0.5], &mut scratch), 1, "the pipe was closed");
+    assert_error(writer.write(1, &[0.5], &mut scratch), "the pipe was closed");
 }
 
 #[test]
 fn a_full_disk_is_named() {
     let writer = output("/dev/full", "rf32", real(&[])).unwrap().create(None).unwrap();
-    assert_error(writer.write(0, &[1.0], &mut []), 1, "the disk is full");
+    assert_error(writer.write(0, &[1.0], &mut []), "the disk is full");
     let folder = Folder::new();
     let vast = output(folder.path("a.npy"), "", real(&[1 << 30])).unwrap();
-    assert_error(vast.create(Some(1 << 28)), 1, "bytes, but the disk is full");
+    assert_error(vast.create(Some(1 << 28)), "bytes, but the disk is full");
 }

@@ -28,8 +28,8 @@ fn raw_samples_have_a_full_scale_of_one_both_ways() {
         write(&output(folder.path("b.bin"), format, stream).unwrap(), &values);
         assert_eq!(std::fs::read(folder.path("b.bin")).unwrap(), bytes, "{format}");
     }
-    assert_error(output("a", "cs16", real(&[])), 2, "use the format ri16_le");
-    assert_error(output("a", "cs12", real(&[])), 2, "there is no format \"cs12\"");
+    assert_error(output("a", "cs16", real(&[])), "use the format ri16_le");
+    assert_error(output("a", "cs12", real(&[])), "there is no format \"cs12\"");
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn iq_pairs_channels_and_the_rate_follows() {
     assert_eq!(stream(2, false), Ok(at(8000.0, real(&[2]))));
     assert_eq!(stream(2, true), Ok(at(8000.0, complex(&[]))));
     assert_eq!(stream(4, true), Ok(at(8000.0, complex(&[2]))));
-    assert_error(stream(1, true), 2, "`iq` pairs up the channels, but there are 1");
+    assert_error(stream(1, true), "`iq` pairs up the channels, but there are 1");
 }
 
 #[test]
@@ -97,8 +97,8 @@ fn wav_keeps_every_value_by_default_and_reports_clipping_to_integers() {
     let written = write(&output(&path, "", at(1000.4, complex(&[]))).unwrap(), &ramp(4));
     assert_eq!(written[0].warnings, ["WAV holds whole rates only, so 1000.4 became 1000"]);
     assert_eq!(Input::open(&ReadOptions::path(&path)).unwrap().stream_type(), &at(1000.0, real(&[2])));
-    assert_error(output(&path, "", real(&[])), 2, "set `rate`");
-    assert_error(output(&path, "", at(1.0, real(&[2, 2]))), 2, "`split` them");
+    assert_error(output(&path, "", real(&[])), "set `rate`");
+    assert_error(output(&path, "", at(1.0, real(&[2, 2]))), "`split` them");
 }
 
 #[test]
@@ -108,7 +108,7 @@ fn wav_past_4_gib_becomes_rf64() {
     let writer = output(folder.path("a.wav"), "", at(8000.0, real(&[]))).unwrap().create(None).unwrap();
     let (piece, tokens) = (ramp(1 << 20), 1025 << 20);
     (0..1025).for_each(|i| writer.write(i << 20, &piece, &mut []).unwrap());
-    writer.finish(tokens).unwrap().commit().unwrap();
+    commit(writer, tokens);
     let input = Input::open(&ReadOptions::path(folder.path("a.wav"))).unwrap();
     let mut last = [0.0];
     input.reader().unwrap().read(tokens - 1, &mut last, &mut []).unwrap();
