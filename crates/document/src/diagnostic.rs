@@ -94,12 +94,21 @@ pub fn did_you_mean<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a st
         return None;
     }
     let wrong = wrong.to_lowercase();
-    let allowed = wrong.len().max(3) / 3;
+    // One letter is no slip for another.
+    let allowed = (wrong.chars().count() / 3).clamp(usize::from(wrong.len() > 1), 4);
     candidates
         .into_iter()
-        .filter(|candidate| candidate.len().abs_diff(wrong.len()) <= allowed)
+        .filter(|candidate| candidate.len().abs_diff(wrong.len()) <= allowed * char::MAX_LEN_UTF8)
         .map(|candidate| (strsim::osa_distance(&wrong, &candidate.to_lowercase()), candidate))
         .filter(|&(distance, _)| distance <= allowed)
         .min()
         .map(|(_, candidate)| candidate)
+}
+
+/// `` `a`, `b` `` for a message, cut short if there are many.
+pub fn list_names<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    const MOST: usize = 12;
+    let mut names = names.into_iter();
+    let shown: Vec<_> = names.by_ref().take(MOST).map(|name| format!("`{name}`")).collect();
+    shown.join(", ") + if names.next().is_some() { ", …" } else { "" }
 }

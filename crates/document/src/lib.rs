@@ -24,7 +24,7 @@ mod syntax;
 mod value;
 mod wire;
 
-pub use diagnostic::{Diagnostic, Severity, did_you_mean};
+pub use diagnostic::{Diagnostic, Severity, did_you_mean, list_names};
 pub use document::{BoxEntry, Document, MapEntry, Partition, Placement, Setting, StripEntry, VERSION};
 pub use edit::{Draft, StripSettings};
 pub use source::{MAX_FILE_BYTES, Source, Span, Spanned};

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::ops::Range;
 
+use gedae_document::did_you_mean;
+
 /// The part of a box that an error is about.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Place {
@@ -55,7 +57,7 @@ impl BoxError {
     /// Offers the candidate that `name` is a likely misspelling of, in place of any earlier fix.
     #[must_use]
     pub fn suggest<'a>(self, name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
-        match closest(name, candidates) {
+        match did_you_mean(name, candidates) {
             Some(candidate) => self.fix(format!("did you mean `{candidate}`?")),
             None => self,
         }
@@ -70,21 +72,3 @@ impl fmt::Display for BoxError {
 }
 
 impl std::error::Error for BoxError {}
-
-/// The candidate that `name` is most likely a misspelling of, if any is near enough.
-pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let name = name.to_lowercase();
-    let slips = (name.chars().count() / 3).clamp(usize::from(name.len() > 1), 4);
-    candidates
-        .into_iter()
-        .filter(|candidate| candidate.len().abs_diff(name.len()) <= 4 * slips)
-        .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate))
-        .filter(|&(distance, _)| distance <= slips)
-        .min()
-        .map(|(_, candidate)| candidate)
-}
-
-/// `` `a`, `b` `` for a message.
-pub(crate) fn quoted<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
-    names.into_iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
-}

@@ -5,9 +5,13 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
+use gedae_document as document;
 use num_complex::Complex64;
 
 use crate::{BoxError, Expression};
+
+const MAX_LIST_DEPTH: usize = 8;
+const MAX_LIST_VALUES: usize = 1 << 22;
 
 /// A graph's params, with their expressions already evaluated.
 pub type Params = BTreeMap<String, Value>;
@@ -27,6 +31,16 @@ pub enum Value {
 }
 
 impl Value {
+    /// A value as a graph file in `folder` has it.
+    pub fn written(value: &document::Value, folder: Option<&Path>) -> Self {
+        match value {
+            document::Value::Number(number) => Self::Number(*number),
+            document::Value::Bool(flag) => Self::Bool(*flag),
+            document::Value::Text(text) => Self::Text { text: text.clone(), folder: folder.map(Arc::from) },
+            document::Value::List(items) => Self::List(items.iter().map(|item| Self::written(item, folder)).collect()),
+        }
+    }
+
     /// The parsed expression, if this is one.
     pub fn expression(&self) -> Option<Result<Expression, BoxError>> {
         match self {
@@ -79,9 +93,6 @@ impl Value {
     }
 }
 
-const MAX_LIST_DEPTH: usize = 8;
-const MAX_LIST_VALUES: usize = 1 << 22;
-
 /// As a graph file would have it, but for a complex number.
 impl fmt::Display for Value {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -101,38 +112,9 @@ impl fmt::Display for Value {
     }
 }
 
-impl From<f64> for Value {
-    fn from(number: f64) -> Self {
-        Self::Number(number)
-    }
-}
-
-impl From<i32> for Value {
-    fn from(number: i32) -> Self {
-        Self::Number(number.into())
-    }
-}
-
-impl From<usize> for Value {
-    fn from(number: usize) -> Self {
-        Self::Number(number as f64)
-    }
-}
-
-impl From<bool> for Value {
-    fn from(flag: bool) -> Self {
-        Self::Bool(flag)
-    }
-}
-
-impl From<&str> for Value {
-    fn from(text: &str) -> Self {
-        Self::Text { text: text.into(), folder: None }
-    }
-}
-
-impl<T: Into<Value>, const N: usize> From<[T; N]> for Value {
-    fn from(items: [T; N]) -> Self {
-        Self::List(items.into_iter().map(Into::into).collect())
+/// Whatever a graph file can hold. A relative input path starts at the working directory.
+impl<T: Into<document::Value>> From<T> for Value {
+    fn from(value: T) -> Self {
+        Self::written(&value.into(), None)
     }
 }

@@ -99,13 +99,7 @@ fn shapes_must_meet() {
     refuses("slice", &[("start", 4.into())], &[("x", "4")], Place::Box, "takes nothing");
     refuses("cfar", &[("guard", 2.into()), ("train", 1.into())], &[("x", "5")], argument("guard"), "fewer than 6");
     refuses("convolve", &[("mode", "valid".into())], &[("x", "3"), ("taps", "constant 4")], argument("mode"), "4 taps");
-    refuses(
-        "constant",
-        &[("value", Value::from([Value::from([1, 2]), [3].into()]))],
-        &[],
-        argument("value"),
-        "each row",
-    );
+    refuses("constant", &[("value", Value::from([vec![1, 2], vec![3]]))], &[], argument("value"), "each row");
 }
 
 #[test]

@@ -2,11 +2,10 @@
 
 use std::collections::HashMap;
 
-use gedae_document::{End, Span, Spanned};
+use gedae_document::{End, Span, Spanned, list_names};
 use gedae_primitives::ir::BoxId;
 
 use super::flatten::{Feed, Flat, Role};
-use super::quoted;
 use crate::Diagnostics;
 
 pub(super) fn connect(flat: &mut Flat, diagnostics: &mut Diagnostics) {
@@ -119,7 +118,7 @@ impl<'a> Resolver<'a, '_> {
         if found.is_none() {
             let noun = if outputs { "output" } else { "input" };
             let names = || ports.iter().map(|&(name, _)| name);
-            let listed = format!("its {noun}s are {}", quoted(names()));
+            let listed = format!("its {noun}s are {}", list_names(names()));
             let (message, help) = match (end.port_name(), ports.first()) {
                 (_, None) => (format!("this subgraph has no {noun}s"), format!("add an `{noun}()` box to its file")),
                 (Some(name), _) => (format!("this subgraph has no {noun} `{name}`"), listed),

@@ -124,11 +124,3 @@ fn refuse_endless_means(graph: &Graph, diagnostics: &mut Diagnostics) {
         }
     }
 }
-
-/// `` `a`, `b` `` for a message, cut short if there are many.
-fn quoted<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
-    const MOST: usize = 12;
-    let mut names = names.into_iter();
-    let shown: Vec<_> = names.by_ref().take(MOST).map(|name| format!("`{name}`")).collect();
-    shown.join(", ") + if names.next().is_some() { ", …" } else { "" }
-}

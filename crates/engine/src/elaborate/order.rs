@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use gedae_document::list_names;
 use gedae_primitives::ir::BoxId;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::flatten::{Flat, Role};
-use super::quoted;
 use crate::Diagnostics;
 
 pub(super) enum Group {
@@ -52,7 +52,7 @@ fn order_cycle(flat: &Flat, uses: &[Vec<usize>], members: &[usize], diagnostics:
     let mut is_live = true;
     for cycle in components.iter().filter(|cycle| cycle.len() > 1 || uses[cycle[0]].contains(&cycle[0])) {
         is_live = false;
-        let names = quoted(cycle.iter().map(|&local| flat.boxes[members[local]].name.as_str()));
+        let names = list_names(cycle.iter().map(|&local| flat.boxes[members[local]].name.as_str()));
         let error = flat.error_at_name(BoxId(members[cycle[0]]), format!("the cycle through {names} has no `delay`"));
         diagnostics
             .push(error.with_help("put a `delay` on one of its wires, so that each token needs only earlier ones"));

@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use gedae_document::{self as document, Diagnostic, Document, Span};
+use gedae_document::{self as document, Diagnostic, Document, Span, list_names};
 use gedae_primitives::{BoxError, Params, Value, is_reserved};
 
+use super::Override;
 use super::order::components;
-use super::{Override, quoted};
 use crate::Diagnostics;
 
 pub(super) struct Evaluated {
@@ -29,16 +29,7 @@ pub(super) type Replacements = HashMap<String, Option<Value>>;
 
 /// A value as written in `document`, whose input paths start at that file's folder.
 pub fn written(value: &document::Value, document: &Document) -> Value {
-    convert(value, &document.path().and_then(Path::parent).map(Arc::from))
-}
-
-fn convert(value: &document::Value, folder: &Option<Arc<Path>>) -> Value {
-    match value {
-        document::Value::Number(number) => Value::Number(*number),
-        document::Value::Bool(flag) => Value::Bool(*flag),
-        document::Value::Text(text) => Value::Text { text: text.clone(), folder: folder.clone() },
-        document::Value::List(items) => Value::List(items.iter().map(|item| convert(item, folder)).collect()),
-    }
+    Value::written(value, document.path().and_then(Path::parent))
 }
 
 /// An error in the value at `span`, narrowed to the element and the part of the expression that it is about.
@@ -54,7 +45,7 @@ pub(super) fn report_unknown(document: &Document, name: &str, error: Diagnostic,
     let names = || document.params().iter().map(|param| param.name.as_str());
     let help = match document.params() {
         [] => "it has no params".into(),
-        _ => format!("its params are {}", quoted(names())),
+        _ => format!("its params are {}", list_names(names())),
     };
     diagnostics.push_misspelt(error.with_help(help), name, names());
 }
@@ -73,7 +64,7 @@ pub(super) fn read_overrides(
         };
         let value = match given {
             Override::Value(value) => Ok(value.clone()),
-            Override::Typed(text) => read_as(&param.value, text).map(|value| convert(&value, &None)).map_err(|sort| {
+            Override::Typed(text) => read_as(&param.value, text).map(Value::from).map_err(|sort| {
                 let message = format!("cannot set `{name}` to {text:?}: like its default, it must be {sort}");
                 let help = format!("an expression follows a second `=`: --set '{name}==2 * pi'");
                 diagnostics.push(document.error(param.value.span, message).with_help(help));
@@ -129,7 +120,7 @@ pub(super) fn evaluate(document: &Document, replacements: &Replacements, diagnos
             let message = match component.len() {
                 1 => format!("the param `{name}` is defined by itself"),
                 _ => {
-                    let names = quoted(component.iter().map(|&at| settings[at].name.as_str()));
+                    let names = list_names(component.iter().map(|&at| settings[at].name.as_str()));
                     format!("the params {names} are defined by each other")
                 }
             };

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use crate::error::quoted;
+use gedae_document::list_names;
+
 use crate::{BoxError, MAX_ELEMENTS, MAX_RANK, Params, Value};
 
 /// Whole numbers up to this are exact in a double, with room to add.
@@ -137,7 +138,7 @@ impl fmt::Display for ArgumentType {
             Self::Integers => "a list of whole numbers",
             Self::Bool => "true or false",
             Self::Text => "text",
-            Self::Choice(choices) => return write!(formatter, "one of {}", quoted(choices.iter().copied())),
+            Self::Choice(choices) => return write!(formatter, "one of {}", list_names(choices.iter().copied())),
             Self::InputPath | Self::OutputPath => "a path",
             Self::InputPaths => "a path or a list of paths",
             Self::Formula => "an expression, a number or a list",

@@ -3,8 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
+use gedae_document::list_names;
+
 use super::{Argument, ArgumentType, Call, Omitted};
-use crate::error::quoted;
 use crate::{BoxError, Builder, Params, Place, Value, Wire, is_reserved};
 
 /// The palette's groups, in its order.
@@ -253,7 +254,7 @@ impl BoxKind {
         } else if self.arguments.is_empty() {
             error.fix("it takes none")
         } else {
-            error.fix(format!("it takes {}", quoted(names()))).suggest(name, names())
+            error.fix(format!("it takes {}", list_names(names()))).suggest(name, names())
         };
         BoxError { place: Place::ArgumentName(name.into()), ..error }
     }
@@ -271,7 +272,7 @@ impl BoxKind {
                 }
                 _ if ports.is_empty() => BoxError::new(format!("this `{}` has no inputs", self.name)),
                 _ => BoxError::new(format!("this `{}` has no input `{name}`", self.name))
-                    .fix(format!("its inputs are {}", quoted(names())))
+                    .fix(format!("its inputs are {}", list_names(names())))
                     .suggest(name, names()),
             };
             error.at_port(name)
