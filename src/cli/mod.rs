@@ -21,7 +21,7 @@ use gedae_engine::run::RunError;
 use gedae_engine::target::Target;
 use gedae_engine::text::counted;
 use gedae_engine::{Diagnostics, Elaboration, Graph, Mapping, elaborate};
-use gedae_files::{file_identity, is_standard_stream};
+use gedae_files::{FileError, file_identity, is_standard_stream};
 use gedae_primitives::Registry;
 
 use console::{Console, answer};
@@ -46,6 +46,12 @@ impl From<Diagnostics> for Failure {
 impl From<Diagnostic> for Failure {
     fn from(diagnostic: Diagnostic) -> Self {
         Self::Refused(diagnostic.into())
+    }
+}
+
+impl From<FileError> for Failure {
+    fn from(error: FileError) -> Self {
+        Self::Run(Diagnostic::error(error.to_string()))
     }
 }
 

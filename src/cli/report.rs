@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use gedae_document::Diagnostic;
 use gedae_engine::run::Outcome;
 use gedae_engine::schedule::Choice;
 use gedae_engine::target::Strip;
@@ -50,8 +49,7 @@ pub fn write(path: &Path, graph: &Graph, mapping: &Mapping, timings: Option<&Tim
         "tokens": outcome.map(|outcome| outcome.tokens),
         "flops": outcome.map(|outcome| outcome.flops),
     });
-    write_whole(path, |out| out.write_all(format!("{report:#}\n").as_bytes()))
-        .map_err(|error| Failure::Run(Diagnostic::error(error.to_string())))
+    Ok(write_whole(path, |out| out.write_all(format!("{report:#}\n").as_bytes()))?)
 }
 
 fn stage(view: &StageView, seconds: Option<f64>) -> Value {

@@ -61,8 +61,7 @@ fn write_traces(trace: &Trace, flags: &Flags) -> Result<(), Failure> {
             (Format::Svg(_), TraceRows::Box) => Format::Svg(Rows::Boxes),
             _ => *format,
         };
-        write_whole(path, |out| trace.write(format, out))
-            .map_err(|error| Failure::Run(Diagnostic::error(error.to_string())))?;
+        write_whole(path, |out| trace.write(format, out))?;
     }
     Ok(())
 }

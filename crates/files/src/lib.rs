@@ -21,12 +21,13 @@ mod stream;
 
 pub use bulk::{Bulk, OutOfMemory};
 pub use error::FileError;
+pub use formats::csv::spreadsheet_text;
 pub use input::{Input, Pipe, ReadOptions, Reader};
 pub use output::{
     FileIdentity, Finished, ImageOptions, Output, WriteOptions, Writer, Written, file_identity, write_whole,
 };
 pub use plot::PlotOptions;
-pub use stream::{MAX_RANK, MAX_TOKEN_SCALARS, StreamType, first_non_finite};
+pub use stream::{MAX_RANK, MAX_TOKEN_SCALARS, StreamType, first_non_finite, show_shape};
 
 /// Whether `path` is `-`, which stands for standard input or output.
 pub fn is_standard_stream(path: &std::path::Path) -> bool {

@@ -57,7 +57,8 @@ pub(crate) fn elements(shape: &[usize]) -> u64 {
     shape.iter().fold(1, |product: u64, &length| product.saturating_mul(length as u64))
 }
 
-pub(crate) fn show_shape(shape: &[usize]) -> String {
+/// `512×2048`, or `scalar`.
+pub fn show_shape(shape: &[usize]) -> String {
     match shape {
         [] => "scalar".into(),
         _ => shape.iter().map(usize::to_string).collect::<Vec<_>>().join("×"),

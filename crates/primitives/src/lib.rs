@@ -17,9 +17,10 @@ pub use builder::{Builder, Instance, MAX_ROW_INPUTS, Operand, Rates, Sink, Sourc
 pub use declare::{Argument, ArgumentType, BoxKind, Call, Family, FromValue, Omitted, OtherPorts, Port, Registry};
 pub use error::{BoxError, Place};
 pub use expression::{BUILTINS, Builtin, Expression, INDEX_NAMES, is_reserved};
+pub use gedae_files::MAX_RANK;
 pub use num_complex::Complex64;
 pub use value::{Params, Value};
-pub use wire::{MAX_ELEMENTS, MAX_RANK, Wire, token_shape};
+pub use wire::{MAX_ELEMENTS, Wire, token_shape};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/writing-a-box.md")]

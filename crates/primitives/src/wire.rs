@@ -2,11 +2,11 @@
 
 use std::fmt;
 
+use gedae_files::{MAX_RANK, show_shape};
+
 use crate::BoxError;
 use crate::ir::{AXES, Axis, LengthId, NodeId, Shape};
 
-/// The most axes that a token may have.
-pub const MAX_RANK: usize = 4;
 /// The most elements that a token may have. The product of two such sizes fits in an `i64`.
 pub const MAX_ELEMENTS: usize = 1 << 31;
 
@@ -67,7 +67,7 @@ impl Wire {
     }
 
     pub(crate) fn extents_text(&self) -> String {
-        if self.rank == 0 { "a scalar".into() } else { times(self.extents()) }
+        if self.rank == 0 { "a scalar".into() } else { show_shape(self.extents()) }
     }
 }
 
@@ -75,24 +75,19 @@ impl Wire {
 impl fmt::Display for Wire {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let constant = if self.is_constant() { "constant " } else { "" };
-        let extents = if self.rank == 0 { "scalar".into() } else { times(self.extents()) };
+        let extents = show_shape(self.extents());
         write!(formatter, "{constant}{} {extents}", if self.complex { "complex" } else { "real" })
     }
-}
-
-/// Such as `512×2048`.
-pub(crate) fn times(extents: &[usize]) -> String {
-    extents.iter().map(usize::to_string).collect::<Vec<_>>().join("×")
 }
 
 /// The shape of a token with these extents, if there may be one.
 pub fn token_shape(extents: &[usize]) -> Result<Shape, BoxError> {
     if extents.len() > MAX_RANK {
-        let message = format!("a token has at most {MAX_RANK} axes, but {} has {}", times(extents), extents.len());
+        let message = format!("a token has at most {MAX_RANK} axes, but {} has {}", show_shape(extents), extents.len());
         return Err(BoxError::new(message));
     }
     if extents.contains(&0) {
-        return Err(BoxError::new(format!("a token of {} would hold nothing", times(extents))));
+        return Err(BoxError::new(format!("a token of {} would hold nothing", show_shape(extents))));
     }
     check_size(extents).map(|()| Shape::new(extents))
 }
@@ -101,7 +96,7 @@ pub(crate) fn check_size(extents: &[usize]) -> Result<(), BoxError> {
     if extents.iter().fold(1, |product: usize, &extent| product.saturating_mul(extent)) > MAX_ELEMENTS {
         return Err(BoxError::new(format!(
             "a token of {} is over the limit of {MAX_ELEMENTS} elements",
-            times(extents)
+            show_shape(extents)
         ))
         .fix("keep the longest axis as time"));
     }

@@ -73,7 +73,7 @@ impl Row {
             let mut reach: Vec<u64> = events.iter().map(|event| event.end_ns).collect();
             (1..reach.len()).for_each(|index| reach[index] = reach[index].max(reach[index - 1]));
             let label = match (filter.rows, trace.steps.get(number as usize)) {
-                (Rows::Boxes, Some(step)) => format!("{prefix}{} {}", step.kind.name(), step.label()),
+                (Rows::Boxes, Some(step)) => format!("{prefix}{}", step.title()),
                 _ => format!("{prefix}SPE {number}{}", if is_dma { " DMA" } else { "" }),
             };
             Self { label, trace: trace.clone(), events, reach }
@@ -226,7 +226,7 @@ impl Timeline {
             };
             let name = names.entry(index).or_insert_with(|| match step.kind {
                 Kind::Fire => step.label(),
-                kind => format!("{} {}", kind.name(), step.label()),
+                _ => step.title(),
             });
             let at = rect.left_center() + vec2(4.0, 0.0);
             painter.with_clip_rect(rect.shrink(1.0)).text(
@@ -258,7 +258,7 @@ fn ruler(painter: &Painter, scale: Scale, colours: &Colours) {
 
 fn details(ui: &mut Ui, trace: &Trace, event: &Event) {
     let (step, ns) = (trace.step(event), (event.end_ns - event.start_ns) as f64);
-    ui.label(format!("{} {}", step.kind.name(), step.label()));
+    ui.label(step.title());
     ui.weak(format!("stage {}, strip {}, SPE {}", trace.stages[step.stage], event.strip, event.spe));
     let rate = match step.kind {
         Kind::Fire if step.flops > 0.0 => format!(", {} GFLOPS", text::rounded(step.flops / ns.max(1.0))),

@@ -32,8 +32,7 @@ impl Workspace {
                     marks.probed.insert(jack);
                 }
                 let Some(stream) = self.findings.stream(&scope, diagram.output_pin(jack)) else { continue };
-                let extents: Vec<_> = stream.extents().iter().map(usize::to_string).collect();
-                let shape = if extents.is_empty() { "scalar".into() } else { extents.join("×") };
+                let shape = gedae_files::show_shape(stream.extents());
                 let (complex, constant, description) =
                     (stream.complex, stream.is_constant(), self.findings.describe(stream));
                 marks.outputs.insert(jack, WireMark { complex, constant, shape, description });

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use gedae_primitives::ir::{Axis, BoxId, Function, IndexMap, Node, NodeId, Op, Program, Shape};
+use gedae_primitives::ir::{Axis, BoxId, Function, IndexMap, Node, NodeId, Op, Program};
 
 use super::Routines;
 
@@ -29,11 +29,6 @@ pub(super) struct Footprint {
 
 pub(super) fn element_bytes(node: &Node) -> usize {
     node.parts() * size_of::<f32>()
-}
-
-/// The axis along which a file's elements are neighbours.
-pub(super) fn innermost(shape: Shape) -> Axis {
-    Axis::of_token().rfind(|&axis| shape[axis] > 1).unwrap_or(Axis::TIME)
 }
 
 impl Line {

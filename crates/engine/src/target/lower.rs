@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use gedae_document::Diagnostic;
 use gedae_primitives::ir::{Axis, Count, NodeId, Op};
 
-use super::footprint::{Line, innermost};
+use super::footprint::Line;
 use super::strip::{Lowered, Size, Stored, Work};
 use super::{Link, Route, Schedule, Stage, Strip, Target};
 use crate::schedule::{self as host, Job, Plan};
@@ -102,7 +102,7 @@ impl<'a> Lowering<'a> {
         // Only an op with an axis of its own needs rows that cross the order of memory.
         let computed = work.footprint(1).computed;
         if computed.keys().all(|&id| matches!(graph.program[id].op, Op::Map(_) | Op::Index(_))) {
-            work.axis = innermost(graph.program[root].shape);
+            work.axis = graph.program[root].shape.innermost();
         }
         work.is_crossed = Axis::all().any(|axis| axis != work.axis && self.read_along.contains(&(root, axis)));
         work

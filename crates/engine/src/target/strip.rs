@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use gedae_primitives::ir::{Axis, BoxId, NodeId, Op};
 
-use super::footprint::{Footprint, Line, cost, element_bytes, innermost};
+use super::footprint::{Footprint, Line, cost, element_bytes};
 use super::{Buffer, Firing, Route, Target, Transfer};
 use crate::Graph;
 
@@ -70,7 +70,7 @@ impl Work<'_> {
     /// A constant is laid out to suit the `line` that reads it, and a source is in C order.
     pub fn stored(&self, id: NodeId, line: Line) -> Stored {
         let node = &self.graph.program[id];
-        let along = if node.is_constant() { line.axis } else { innermost(node.shape) };
+        let along = if node.is_constant() { line.axis } else { node.shape.innermost() };
         self.stored.get(&id).copied().unwrap_or(Stored { along, interleaved: 1 })
     }
 
@@ -102,7 +102,7 @@ impl Work<'_> {
         }
 
         let output = match self.is_written {
-            true => Stored { along: innermost(program[self.root].shape), interleaved: 1 },
+            true => Stored { along: program[self.root].shape.innermost(), interleaved: 1 },
             false => Stored { along: self.axis, interleaved: if self.is_crossed { size.rows } else { 1 } },
         };
         if size.rows > 1 && (output.interleaved > 1 || output.along != self.axis) {

@@ -3,9 +3,10 @@
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
+use gedae_files::spreadsheet_text;
 use serde_json::json;
 
-use super::{Rows, Step, Trace, svg};
+use super::{Event, Rows, Step, Trace, svg};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -65,7 +66,7 @@ impl Trace {
     fn write_perfetto(&self, mut out: impl Write) -> io::Result<()> {
         let process = json!({ "ph": "M", "name": "process_name", "pid": 1, "args": { "name": self.caption() } });
         write!(out, "{{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n{process}")?;
-        let name = |step: &Step| json!(format!("{} {}", step.kind.name(), step.label())).to_string();
+        let name = |step: &Step| json!(step.title()).to_string();
         let names: Vec<_> = self.steps.iter().map(name).collect();
         let stages: Vec<_> = self.stages.iter().map(|name| json!(name).to_string()).collect();
         let microseconds = |ns: u64| ns as f64 / 1e3;
@@ -108,14 +109,9 @@ impl Trace {
 }
 
 /// Books the first track that is free for `event`.
-fn claim(free_at: &mut Vec<u64>, event: &super::Event) -> usize {
+fn claim(free_at: &mut Vec<u64>, event: &Event) -> usize {
     let track = free_at.iter().position(|&free| free <= event.start_ns).unwrap_or(free_at.len());
     free_at.resize(free_at.len().max(track + 1), 0);
     free_at[track] = event.end_ns;
     track
-}
-
-/// A spreadsheet would run a cell that starts like a formula.
-fn spreadsheet_text(text: &str) -> String {
-    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{text}") } else { text.into() }
 }

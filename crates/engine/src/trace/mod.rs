@@ -152,6 +152,11 @@ impl Trace {
 }
 
 impl Step {
+    /// `fire taper + range (fused)`.
+    pub fn title(&self) -> String {
+        format!("{} {}", self.kind.name(), self.label())
+    }
+
     /// `taper + range (fused)`, or what a wait is for.
     pub fn label(&self) -> String {
         match (self.kind, &self.boxes[..]) {

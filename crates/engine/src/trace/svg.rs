@@ -84,7 +84,7 @@ pub(super) fn write(trace: &Trace, rows: Rows, out: &mut impl Write) -> io::Resu
 
 fn title(trace: &Trace, step: usize) -> String {
     let step = &trace.steps[step];
-    format!("{}: {} {}", trace.stages[step.stage], step.kind.name(), step.label())
+    format!("{}: {}", trace.stages[step.stage], step.title())
 }
 
 fn split(trace: &Trace, rows: Rows) -> Vec<Row> {

@@ -51,6 +51,11 @@ impl Shape {
         self
     }
 
+    /// The axis along which elements are neighbours in C order: the last that is longer than 1, or else time.
+    pub fn innermost(&self) -> Axis {
+        Axis::of_token().rfind(|&axis| self[axis] > 1).unwrap_or(Axis::TIME)
+    }
+
     /// Elements between neighbours along `axis`, in C order.
     pub fn stride(&self, axis: Axis) -> usize {
         self.0[axis.0 + 1..].iter().product()

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use num_complex::Complex64;
 
-use super::strided::{Operand, for_each_line, innermost};
+use super::strided::{Operand, for_each_line};
 use crate::ir::{Function, Node};
 
 /// Elements of each operand that are gathered at a time.
@@ -12,7 +12,7 @@ const BLOCK: usize = 64;
 
 pub(super) fn map(node: &Node, function: Function, inputs: &[Operand], ticks: Range<usize>, output: &mut [f64]) {
     let views: Vec<_> = inputs.iter().map(|input| input.view(ticks.clone())).collect();
-    let (axis, all_complex) = (innermost(node.shape), inputs.iter().all(|input| input.array.complex));
+    let (axis, all_complex) = (node.shape.innermost(), inputs.iter().all(|input| input.array.complex));
     let mut blocks = [[Complex64::ZERO; BLOCK]; 3];
     for_each_line(node, axis, ticks.len(), output, |start, line| {
         let mut index = *start;

@@ -90,13 +90,8 @@ pub(super) fn for_each_line(
     }
 }
 
-/// The last axis that is longer than 1, or else time.
-pub(super) fn innermost(shape: Shape) -> Axis {
-    Axis::of_token().rfind(|&axis| shape[axis] > 1).unwrap_or(Axis::TIME)
-}
-
 pub(super) fn permute(node: &Node, from: [Axis; AXES], x: Operand, ticks: Range<usize>, output: &mut [f64]) {
-    let (mut x, axis) = (x.view(ticks.clone()), innermost(node.shape));
+    let (mut x, axis) = (x.view(ticks.clone()), node.shape.innermost());
     x.strides = from.map(|axis| x.strides[axis.0]);
     for_each_line(node, axis, ticks.len(), output, |index, line| x.read(index, axis, line));
 }

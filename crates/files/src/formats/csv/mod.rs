@@ -7,4 +7,5 @@ mod table;
 mod write;
 
 pub(crate) use read::{Parsed, read};
+pub use write::spreadsheet_text;
 pub(crate) use write::{Detections, Listing};

@@ -67,7 +67,7 @@ impl Detections {
         let indices = ["tick"].iter().chain(&AXES[AXES.len() - shape.len()..]).map(|name| name.to_string());
         let mut writer = csv::WriterBuilder::new().delimiter(delimiter).from_writer(Vec::new());
         writer
-            .write_record(indices.chain(columns.iter().map(|name| as_text(name))))
+            .write_record(indices.chain(columns.iter().map(|name| spreadsheet_text(name))))
             .map_err(|e| Problem(e.to_string()))?;
         let text = writer.into_inner().map_err(|error| error.into_error())?;
         Ok(Self {
@@ -119,9 +119,10 @@ impl Detections {
     }
 }
 
-/// Keeps a spreadsheet from taking a name for a formula.
-fn as_text(name: &str) -> String {
-    if name.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{name}") } else { name.into() }
+/// A cell that a spreadsheet will not take for a formula.
+pub fn spreadsheet_text(text: &str) -> String {
+    let is_formula = text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
+    if is_formula { format!("'{text}") } else { text.into() }
 }
 
 impl Sink for Detections {
