@@ -88,3 +88,10 @@ fn subgraphs_nest_and_each_use_has_its_own_params() {
     let boxes: Vec<_> = stage.boxes.iter().map(|&id| runner.graph().name(id)).collect();
     assert_eq!((stage.name.as_str(), &boxes[..]), ("whole", &["pair/a/scale", "pair/b/scale"][..]));
 }
+
+#[test]
+fn standard_output_takes_one_sink_under_either_name() {
+    let sinks = r#""a": write(path: "-", format: "csv"), "b": write(path: "/dev/stdout", format: "csv")"#;
+    let setup = Setup::parse(&graph(sinks, r#""in -> out", "in -> a", "in -> b""#)).unwrap().input::<f32>("in", &[]);
+    assert!(setup.plan().unwrap_err().to_string().contains("is also written by"));
+}

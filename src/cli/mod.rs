@@ -21,7 +21,7 @@ use gedae_engine::run::RunError;
 use gedae_engine::target::Target;
 use gedae_engine::text::counted;
 use gedae_engine::{Diagnostics, Elaboration, Graph, Mapping, elaborate};
-use gedae_files::{FileError, file_identity, is_standard_stream};
+use gedae_files::{FileError, file_identity, is_standard_output};
 use gedae_primitives::Registry;
 
 use console::{Console, answer};
@@ -126,7 +126,7 @@ fn with_graph(path: &Path, flags: &Flags, registry: &Registry) -> Result<(), Fai
         answer(format_args!("{} is sound: {boxes} in {}\n", path.display(), counted(stages, "stage")));
         Ok(())
     } else if flags.plan {
-        let console = Console { stdout_is_taken: flags.report.as_deref().is_some_and(is_standard_stream) };
+        let console = Console { stdout_is_taken: flags.report.as_deref().is_some_and(is_standard_output) };
         console.say(tables::tables(&graph, &mapping));
         flags.report.iter().try_for_each(|path| report::write(path, &graph, &mapping, None))
     } else {
@@ -138,14 +138,13 @@ fn with_graph(path: &Path, flags: &Flags, registry: &Registry) -> Result<(), Fai
 /// after the run. Says whether any output is standard output.
 fn check_reports(graph: &Graph, flags: &Flags) -> Result<bool, Diagnostic> {
     let outputs: Vec<_> = graph.sinks.iter().flat_map(|sink| &sink.file).flat_map(|file| file.paths()).collect();
-    let is_stdout = |path: &Path| is_standard_stream(path) || path == "/dev/stdout";
-    let mut stdout_is_taken = outputs.iter().any(|path| is_stdout(path));
+    let mut stdout_is_taken = outputs.iter().any(|path| is_standard_output(path));
     let named =
         [&flags.target].map(Path::new).into_iter().chain(graph.reads.iter().chain(&outputs).map(|path| path.as_path()));
     let mut taken: HashSet<_> = named.filter_map(file_identity).collect();
     for path in flags.trace.iter().map(|(path, _)| path).chain(&flags.report) {
         let is_clash = file_identity(path).is_some_and(|identity| !taken.insert(identity));
-        if is_clash || is_stdout(path) && std::mem::replace(&mut stdout_is_taken, true) && !flags.plan {
+        if is_clash || is_standard_output(path) && std::mem::replace(&mut stdout_is_taken, true) && !flags.plan {
             let error = Diagnostic::error(format!("{} is already an input or an output of this run", path.display()));
             return Err(error.with_help("give the report or trace another name"));
         }

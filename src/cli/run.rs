@@ -8,7 +8,7 @@ use gedae_engine::run::{Outcome, RunOptions};
 use gedae_engine::text::{self, counted};
 use gedae_engine::trace::{Format, Recorder, Rows, Trace};
 use gedae_engine::{Graph, Mapping};
-use gedae_files::{Written, is_standard_stream, write_whole};
+use gedae_files::{Written, is_standard_output, write_whole};
 
 use super::Failure;
 use super::console::{self, Console};
@@ -88,14 +88,14 @@ fn closing_summary(mapping: &Mapping, outcome: &Outcome, timings: &Timings) -> S
 
 fn list_files(written: &[Written], flags: &Flags, console: Console) {
     for Written { path, bytes, warnings } in written {
-        let name = if is_standard_stream(path) { "standard output".into() } else { path.display().to_string() };
+        let name = if is_standard_output(path) { "standard output".into() } else { path.display().to_string() };
         warnings.iter().for_each(|warning| console::report(&[Diagnostic::warning(format!("{name}: {warning}"))]));
         if !flags.quiet {
             console.say(format_args!("Wrote {name} ({})\n", text::bytes(*bytes)));
         }
     }
     let reports = flags.trace.iter().map(|(path, _)| path).chain(&flags.report);
-    for path in reports.filter(|path| !flags.quiet && !is_standard_stream(path)) {
+    for path in reports.filter(|path| !flags.quiet && !is_standard_output(path)) {
         console.say(format_args!("Wrote {}\n", path.display()));
     }
 }

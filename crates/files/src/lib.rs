@@ -24,7 +24,8 @@ pub use error::FileError;
 pub use formats::csv::spreadsheet_text;
 pub use input::{Input, Pipe, ReadOptions, Reader};
 pub use output::{
-    FileIdentity, Finished, ImageOptions, Output, WriteOptions, Writer, Written, file_identity, write_whole,
+    FileIdentity, Finished, ImageOptions, Output, WriteOptions, Writer, Written, file_identity, is_standard_output,
+    write_whole,
 };
 pub use plot::PlotOptions;
 pub use stream::{MAX_RANK, MAX_TOKEN_SCALARS, StreamType, first_non_finite, show_shape};

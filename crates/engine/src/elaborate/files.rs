@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-use gedae_files::{Input, file_identity, is_standard_stream};
+use gedae_files::{Input, file_identity, is_standard_output};
 use gedae_primitives::ir::BoxId;
 
 use super::flatten::Flat;
@@ -37,7 +37,7 @@ pub(super) fn check_clashes(graph: &Graph, diagnostics: &mut Diagnostics) {
             // `None` stands for standard output. Any number of sinks may share a device such as /dev/null.
             let identity = file_identity(&path);
             let problem = match &identity {
-                None if !is_standard_stream(&path) => continue,
+                None if !is_standard_output(&path) => continue,
                 Some(identity) if reads.contains(identity) => "is also an input, which the run would replace".into(),
                 _ => match *writers.entry(identity).or_insert(sink.origin) {
                     first if first == sink.origin => continue,

@@ -47,7 +47,8 @@ pub(super) fn is_stream(path: &Path) -> bool {
     is_standard_output(path) || path.metadata().is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
 }
 
-fn is_standard_output(path: &Path) -> bool {
+/// Whether an output at `path` goes to standard output.
+pub fn is_standard_output(path: &Path) -> bool {
     is_standard_stream(path) || path == Path::new("/dev/stdout")
 }
 

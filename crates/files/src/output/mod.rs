@@ -8,7 +8,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-pub use destination::{FileIdentity, file_identity, write_whole};
+pub use destination::{FileIdentity, file_identity, is_standard_output, write_whole};
 pub(crate) use writer::Sink;
 pub use writer::{Finished, Writer, Written};
 
