@@ -188,3 +188,15 @@ fn every_example_has_a_schedule_that_the_model_runs_to_its_end() {
         );
     }
 }
+
+#[test]
+fn a_stage_takes_its_map_and_its_strips_from_different_boxes() {
+    let text = r#"Graph(
+        boxes: { "in": noise(shape: [64], count: 4096), "taper": window(), "range": fft(), "out": write(path: "o.npy") },
+        wires: ["in -> taper -> range -> out"],
+        map: { "taper": "0-3" },
+        strips: { "range": (rows: 5) },
+    )"#;
+    let stage = schedule(&graph(text, &[]), 8).unwrap().stages.pop().unwrap();
+    assert_eq!((stage.spes.len(), stage.strip.rows()), (4, 5));
+}

@@ -108,11 +108,13 @@ impl<'a> Lowering<'a> {
         work
     }
 
+    /// The stage's entry in the strips table, under its partition or any of its boxes. The planner has refused clashes.
     fn settings(&self, task: &host::Task, stage: &host::Stage) -> Settings {
         let tables = &self.graph.tables;
-        let by_box = tables.by_box.iter().find(|(id, _)| task.boxes.contains(id)).map(|(_, settings)| settings);
-        let settings =
-            stage.partition.map(|index| &tables.partitions[index].settings).or(by_box).cloned().unwrap_or_default();
+        let by_box = tables.by_box.iter().filter(|(id, _)| task.boxes.contains(id)).map(|(_, settings)| settings);
+        let mut entries = stage.partition.map(|index| &tables.partitions[index].settings).into_iter().chain(by_box);
+        let has_strips = |entry: &&Settings| entry.rows.is_some() || entry.tile.is_some() || entry.buffers.is_some();
+        let settings = entries.find(has_strips).cloned().unwrap_or_default();
         Settings { rows: self.rows.or(settings.rows), tile: settings.tile.filter(|_| self.rows.is_none()), ..settings }
     }
 
