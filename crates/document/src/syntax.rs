@@ -146,7 +146,9 @@ impl Parser<'_> {
         let unclosed = "a bracket or a quote before this place may not be closed";
         let (message, help) = match error.code {
             Error::ExceededRecursionLimit => return too_deep().at(self.source, self.span(next)),
-            _ if skip_comments(text).is_empty() => ("the file is empty".into(), "a graph file starts with `Graph(`"),
+            _ if skip_comments(text).is_empty() => {
+                ("the file is empty, or all comment".into(), "a graph file starts with `Graph(`")
+            }
             Error::Eof | Error::ExpectedComma if next.is_empty() => ("the file ends too early".into(), unclosed),
             Error::ExpectedComma if [")", "]", "}"].contains(&next) => (format!("unexpected `{next}`"), unclosed),
             Error::ExpectedComma => (format!("expected a comma before `{next}`"), "items are separated by commas"),

@@ -1,6 +1,5 @@
-//! The ends of a graph: its open sources and sinks, and the tasks that move tokens between them and the buffers.
+//! The ends of a graph: its sources and sinks, open for a run.
 
-use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use gedae_document::Diagnostic;
@@ -178,10 +177,10 @@ impl<'a> Ends<'a> {
                     listener(tick, numbers);
                 } else {
                     begun.extend_from_slice(numbers);
-                    let whole: Range<usize> = 0..begun.len() / token * token;
-                    if !whole.is_empty() {
-                        listener(tick, &begun[whole.clone()]);
-                        begun.drain(whole);
+                    let whole = begun.len() / token * token;
+                    if whole > 0 {
+                        listener(tick, &begun[..whole]);
+                        begun.drain(..whole);
                     }
                 }
             }

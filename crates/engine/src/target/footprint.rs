@@ -51,7 +51,13 @@ impl Footprint {
         footprint.need(program, stored, root, line, NodeId(usize::MAX), &mut pending);
         while let Some((id, mut line)) = pending.pop_last() {
             let node = &program[id];
-            if matches!(node.op, Op::Fft { axis, .. } | Op::Rows { axis, .. } | Op::Matrix { axis } | Op::Interpolate { axis, .. } | Op::Scan { axis, .. } if axis == line.axis && axis != Axis::TIME)
+            if let Op::Fft { axis, .. }
+            | Op::Rows { axis, .. }
+            | Op::Matrix { axis }
+            | Op::Interpolate { axis, .. }
+            | Op::Scan { axis, .. } = node.op
+                && axis == line.axis
+                && axis != Axis::TIME
             {
                 (footprint.is_whole, line.elements) = (true, node.shape[line.axis]);
             }
@@ -109,13 +115,11 @@ impl Footprint {
                     let input = program[node.inputs[0]].shape;
                     let stride = node.shape.stride(line.axis);
                     line.axis = Axis::all().find(|&axis| input.stride(axis) <= stride).unwrap_or(Axis::LAST);
-                    if line.axis != Axis::TIME && line.elements > input[line.axis] {
-                        // It runs on through several of the input's rows, which lie end to end.
-                        if stored.contains(&node.inputs[0]) {
-                            self.fetched.entry(node.inputs[0]).or_default().insert(Some(id), line);
-                            id = node.inputs[0];
-                            break;
-                        }
+                    // It may run on through several of the input's rows, which lie end to end.
+                    if line.axis != Axis::TIME && line.elements > input[line.axis] && stored.contains(&node.inputs[0]) {
+                        self.fetched.entry(node.inputs[0]).or_default().insert(Some(id), line);
+                        id = node.inputs[0];
+                        break;
                     }
                 }
                 _ => {

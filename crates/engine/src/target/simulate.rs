@@ -22,13 +22,7 @@ impl Target {
         let mut bus = Bus::new(self, schedule.spes);
         loop {
             // One SPE's progress may free another at the same instant.
-            while spes
-                .iter_mut()
-                .map(|spe| spe.run(self, schedule, &mut stages, &mut bus))
-                .filter(|&moved| moved)
-                .count()
-                > 0
-            {}
+            while spes.iter_mut().fold(false, |moved, spe| spe.run(self, schedule, &mut stages, &mut bus) | moved) {}
             let wake_ns =
                 spes.iter().map(|spe| spe.busy_until_ns).filter(|&ns| ns > bus.now_ns).fold(f64::INFINITY, f64::min);
             let ended = |spe: usize, tag: Tag, start_ns: f64, end_ns: f64| {
@@ -208,15 +202,8 @@ impl Spe {
                     self.program.push_back((Action::AwaitTransfers(put[earlier]), next));
                 }
                 for (offset, (load, get)) in state.gets.iter().zip(&stage.gets).enumerate() {
-                    self.issue(
-                        *load,
-                        Tag {
-                            step: state.first_step + offset,
-                            strip: next,
-                            bytes: get.bytes() as u64,
-                            completes: None,
-                        },
-                    );
+                    let (step, bytes) = (state.first_step + offset, get.bytes() as u64);
+                    self.issue(*load, Tag { step, strip: next, bytes, completes: None });
                 }
                 got.push(if stage.gets.is_empty() { 0 } else { self.transfers_issued });
             }

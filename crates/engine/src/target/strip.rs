@@ -143,31 +143,19 @@ impl Work<'_> {
             bytes.next_multiple_of(if bytes >= 8 * rules.line { rules.line } else { rules.alignment })
         };
         let aligned = |bytes: usize| (bytes, 1 << bytes.trailing_zeros());
+        let line_bytes = line.elements * element_bytes(node);
         let (runs, (run_bytes, alignment)) = if line.axis != stored.along {
             let (across, along) = (rows.min(extent(stored.along)), stored.interleaved.min(line.elements));
             (rows.div_ceil(across) * line.elements.div_ceil(along), aligned(padded(across * along)))
         } else if line.elements >= extent(line.axis) {
-            let pitch = line.elements * element_bytes(node);
             // Rows too short to pad stay packed.
-            (
-                1,
-                aligned(if pitch < 4 * rules.alignment {
-                    padded(rows * line.elements)
-                } else {
-                    rows * padded(line.elements)
-                }),
-            )
-        } else if (line.elements * element_bytes(node)).is_multiple_of(rules.alignment) {
-            (rows, aligned(line.elements * element_bytes(node)))
+            let is_packed = line_bytes < 4 * rules.alignment;
+            (1, aligned(if is_packed { padded(rows * line.elements) } else { rows * padded(line.elements) }))
+        } else if line_bytes.is_multiple_of(rules.alignment) {
+            (rows, aligned(line_bytes))
         } else {
             // Such pieces start anywhere, so the run is widened to the boundary before it.
-            (
-                rows,
-                (
-                    (line.elements * element_bytes(node)).next_multiple_of(rules.alignment) + rules.alignment,
-                    rules.alignment,
-                ),
-            )
+            (rows, (line_bytes.next_multiple_of(rules.alignment) + rules.alignment, rules.alignment))
         };
         let (box_name, runs, entry_bytes) = (self.name(node.origin), runs * lines.len(), run_bytes.min(rules.largest));
         let route = Route::Memory;

@@ -57,7 +57,6 @@ impl SampleWriter {
             (&to.file).write_all(&header)?;
         }
         to.reserve(expected_tokens.map_or(0, |tokens| writer.file_bytes(tokens)))?;
-
         Ok(writer)
     }
 

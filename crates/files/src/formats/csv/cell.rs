@@ -63,7 +63,6 @@ pub(super) fn is_meant_as_value(text: &str) -> bool {
     let count = |test: fn(char) -> bool| text.chars().filter(|&c| test(c)).count();
     let (digits, letters) = (count(char::is_numeric), count(char::is_alphabetic));
     let is_mistyped = digits > 0 && (letters == 0 || (letters < digits && !text.starts_with(char::is_alphabetic)));
-
     is_mistyped || is_missing(text) || Cell::parse(text).is_some()
 }
 
