@@ -1,7 +1,6 @@
 //! Opening, saving, noticing changes on disk, and backing up.
 
-use std::path::{Path, PathBuf};
-use std::{fs, path};
+use std::path::{self, Path, PathBuf};
 
 use gedae_document::{Diagnostic, Document, Value};
 use gedae_files::write_whole;
@@ -175,7 +174,7 @@ fn anchored(file: &OpenFile, registry: &Registry) -> Result<String, Diagnostic> 
 fn anchor(value: &Value, folder: &Path) -> Option<Value> {
     let anchored = match value {
         Value::List(items) => Value::List(items.iter().map(|it| anchor(it, folder).unwrap_or(it.clone())).collect()),
-        _ => Some(folder.join(value.as_text()?)).filter(|path| fs::exists(path).unwrap_or(false))?.to_str()?.into(),
+        _ => Some(folder.join(value.as_text()?)).filter(|path| path.exists() && !path.is_dir())?.to_str()?.into(),
     };
     (anchored != *value).then_some(anchored)
 }

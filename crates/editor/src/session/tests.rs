@@ -228,6 +228,15 @@ fn saving_elsewhere_keeps_inputs_and_subgraphs_in_reach() {
 }
 
 #[test]
+fn saving_an_example_elsewhere_keeps_its_stand_in() {
+    for example in gedae::examples::ALL {
+        let ((_folder, mut session), elsewhere) = (opened(example.text), TempDir::new().unwrap());
+        session.save_as(&elsewhere.path().join("mine.ron"), &Registry::standard()).unwrap();
+        assert_eq!(session.text(), example.text);
+    }
+}
+
+#[test]
 fn moving_a_box_does_not_change_the_meaning() {
     let (_folder, mut session) = opened(BY_HAND);
     let meaning = session.meaning(&());
