@@ -10,10 +10,11 @@ use gedae_primitives::Registry;
 
 use crate::chooser::{Chooser, Purpose};
 use crate::command::Command;
-use crate::palette::Picked;
+use crate::list::Picked;
+use crate::notation::file_name;
 use crate::request::{Request, Requests};
 use crate::session::Session;
-use crate::start::{self, Choice, file_name};
+use crate::start::{self, Choice};
 use crate::store::{Orphan, Store};
 use crate::theme;
 use crate::workspace::Workspace;

@@ -7,7 +7,7 @@ use egui::{Button, Context, Id, Key, Modal, Modifiers, ScrollArea, Sense, TextEd
 use gedae_engine::text;
 use gedae_engine::trace::Format;
 
-use crate::palette::{Picked, list_row};
+use crate::list::{Picked, list_row};
 
 #[derive(Clone)]
 pub enum Purpose {

@@ -1,5 +1,7 @@
 //! Values as they are typed into fields, which is the file's notation without most of its quotes.
 
+use std::path::Path;
+
 use gedae_document::{Document, Setting, Spanned, Value};
 
 /// What a bare word stands for.
@@ -74,6 +76,11 @@ pub fn brief(setting: &Setting) -> String {
     let text = if *setting.name == "path" { text.rsplit(['/', '\\']).next().unwrap_or(&text) } else { &text };
     let line: String = text.split_whitespace().take(20).collect::<Vec<_>>().join(" ").chars().take(40).collect();
     if *setting.name == "value" { line } else { format!("{}: {line}", *setting.name) }
+}
+
+/// A path as the window names it.
+pub fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().display().to_string()
 }
 
 #[cfg(test)]

@@ -1,14 +1,12 @@
 //! What panels ask for. They draw from shared state and change none of it; requests are met after the frame.
 
-use std::collections::BTreeSet;
-
 use egui::Pos2;
 use gedae_document::Diagnostic;
 
 use crate::check::Machine;
 use crate::chooser::Purpose;
 use crate::command::Command;
-use crate::diagram::{Diagram, Jack};
+use crate::diagram::Jack;
 use crate::palette::Wanted;
 use crate::session::Action;
 
@@ -81,27 +79,5 @@ impl Requests {
 
     pub fn allows(&self, command: Command) -> bool {
         !self.disabled.contains(&command)
-    }
-}
-
-/// Some boxes, or one wire.
-#[derive(Clone, Default)]
-pub struct Selection {
-    pub boxes: BTreeSet<String>,
-    pub wire: Option<usize>,
-}
-
-impl Selection {
-    pub fn of(boxes: impl IntoIterator<Item = String>) -> Self {
-        Self { boxes: boxes.into_iter().collect(), wire: None }
-    }
-
-    pub fn has(&self, diagram: &Diagram, node: usize) -> bool {
-        self.boxes.contains(&diagram.nodes[node].name)
-    }
-
-    /// The selected node, if there is just one.
-    pub fn only(&self, diagram: &Diagram) -> Option<usize> {
-        Some(diagram.find(self.boxes.first().filter(|_| self.boxes.len() == 1)?)?.0)
     }
 }

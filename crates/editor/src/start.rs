@@ -1,12 +1,11 @@
 //! The start screen.
 
-use std::path::Path;
-
 use egui::{Align, Label, Layout, RichText, ScrollArea, Sense, Ui, UiBuilder, vec2};
 use gedae::examples;
 
 use crate::app::Destination;
 use crate::command::Command;
+use crate::notation::file_name;
 use crate::request::Requests;
 use crate::store::{Orphan, Store};
 use crate::theme;
@@ -16,10 +15,6 @@ const WIDTH: f32 = 860.0;
 pub enum Choice {
     Go(Destination),
     DiscardOrphan(usize),
-}
-
-pub fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().display().to_string()
 }
 
 pub fn show(ui: &mut Ui, store: &Store, orphans: &[Orphan], out: &mut Requests) -> Option<Choice> {

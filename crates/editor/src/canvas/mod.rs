@@ -14,7 +14,8 @@ pub use view::{View, wheel};
 use crate::command::Command;
 use crate::diagram::{Diagram, HEAD, Jack, MAIN_JACK, WIDTH, snap};
 use crate::palette::{Dragged, Wanted};
-use crate::request::{Request, Requests, Selection};
+use crate::request::{Request, Requests};
+use crate::selection::Selection;
 use crate::session::{Action, SUBGRAPH};
 
 #[derive(Default)]

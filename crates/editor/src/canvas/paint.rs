@@ -14,7 +14,7 @@ use gedae_document::Severity;
 use super::View;
 use super::hit::Hit;
 use crate::diagram::{Diagram, GRID, HEAD, Jack, Node, ROW, STUB, WIDTH, Wire};
-use crate::request::Selection;
+use crate::selection::Selection;
 use crate::theme::{self, Colours};
 
 /// Below this zoom a box shows its name alone, and below the next not even that.

@@ -13,7 +13,8 @@ use gedae_primitives::{Argument, ArgumentType, Omitted, Registry};
 use crate::check::Findings;
 use crate::command::Command;
 use crate::diagram::{Diagram, Jack};
-use crate::request::{Requests, Selection};
+use crate::request::Requests;
+use crate::selection::Selection;
 use crate::session::{Action, SUBGRAPH, Session};
 
 /// What a panel draws from.

@@ -15,7 +15,7 @@ pub use picture::Picture;
 use viewer::Viewer;
 
 use crate::command::Command;
-use crate::palette::list_row;
+use crate::list::list_row;
 use crate::request::Requests;
 
 /// Each probe holds memory and costs a run time, so the oldest gives way to a new one.

@@ -11,7 +11,7 @@ use gedae_files::picture::Range;
 use super::figure::Quantity;
 use super::plot;
 use super::raster::{Raster, Shading, Tile};
-use crate::start::file_name;
+use crate::notation::file_name;
 use crate::theme;
 
 const THUMBNAIL_SIDE: f32 = 64.0;

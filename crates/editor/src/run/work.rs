@@ -11,8 +11,8 @@ use gedae_engine::{Diagnostics, Graph, text};
 
 use super::{Errand, Timing, Tuning};
 use crate::check::{PlanView, Subject};
+use crate::notation::file_name;
 use crate::probe::{Picture, Tap};
-use crate::start::file_name;
 
 #[derive(Default)]
 pub struct Shared {

@@ -20,10 +20,12 @@ use crate::check::{Findings, Machine, Subject};
 use crate::diagram::Diagram;
 use crate::inspector::{self, Focus, Scene};
 use crate::job::Job;
-use crate::palette::{Palette, Picked, Picker, Wanted};
+use crate::list::{Picked, Picker};
+use crate::palette::{Palette, Wanted};
 use crate::probe::Probes;
-use crate::request::{Request, Requests, Selection};
+use crate::request::{Request, Requests};
 use crate::run::Runner;
+use crate::selection::Selection;
 use crate::session::Session;
 use crate::watch::Watch;
 

@@ -14,9 +14,11 @@ use crate::chooser::Purpose;
 use crate::command::Command;
 use crate::diagram::{GAP, GRID, Jack, snap};
 use crate::inspector::{self, Focus};
-use crate::palette::{Entry, Picker, Wanted};
-use crate::request::{Request, Selection};
+use crate::list::{Entry, Picker};
+use crate::palette::Wanted;
+use crate::request::Request;
 use crate::run::{Ending, Errand};
+use crate::selection::Selection;
 use crate::session::{Action, Attachment, SUBGRAPH};
 
 impl Workspace {

@@ -6,8 +6,8 @@ use super::Workspace;
 use crate::check::Machine;
 use crate::chooser::Purpose;
 use crate::command::Command;
+use crate::notation::file_name;
 use crate::request::{Request, Requests};
-use crate::start::file_name;
 use crate::theme;
 
 impl Workspace {
