@@ -61,7 +61,7 @@ fn system_memory(graph: &Graph, mapping: &Mapping) -> String {
     let outputs =
         graph.sinks.iter().filter_map(|it| Some((it.origin, it.file.as_ref()?.resident_bytes(graph.tokens(it.wire)?))));
     for (origin, size) in inputs.chain(outputs).filter(|&(_, size)| size > 0) {
-        table.row([graph.name(origin).into(), bytes(size), "its whole file, which cannot be streamed".into()]);
+        table.row([graph.name(origin).into(), bytes(size), "what its file needs held in memory".into()]);
     }
     format!("System memory: {} in all\n{table}", bytes(mapping.plan.memory_bytes))
 }
