@@ -4,7 +4,9 @@ use gedae_kernels::LANES;
 use gedae_primitives::ir::{Axis, Count, Shape};
 
 use crate::Graph;
-use crate::schedule::{Code, Layout, Phase, Place, Rounds, Schedule, Stage, Storage, Task, TaskId, Transform, Work};
+use crate::schedule::{
+    Code, Layout, Map, Phase, Place, Rounds, Schedule, Stage, Storage, Task, TaskId, Transform, Work,
+};
 
 /// How much of a phase is walked, in steps of one task. A deadlock that comes later still ends the run with an error.
 const WALK: usize = 1 << 13;
@@ -118,8 +120,9 @@ fn check_local_store(code: &Code, inputs: usize) -> Result<(), String> {
             ensure(get.input < inputs, "a get has no input")?;
             inside(&get.place)?;
         }
+        step.work.put().map(inside).transpose()?;
         match &step.work {
-            Work::Put(place) | Work::Mask { place, .. } => inside(place)?,
+            Work::Mask { place, .. } => inside(place)?,
             Work::Copy { from, to } => inside(from).and(inside(to))?,
             Work::Line { inputs, output, .. } => inputs.iter().chain([output]).try_for_each(inside)?,
             Work::Transform(Transform { layout, local, .. }) => {
@@ -128,18 +131,18 @@ fn check_local_store(code: &Code, inputs: usize) -> Result<(), String> {
                     "a transform overruns its buffer",
                 )?;
             }
-            Work::Map { each, count, .. } => {
+            Work::Map(Map { each, count, .. }) => {
                 for operand in each.iter().flat_map(|instruction| instruction.inputs.iter().chain(&instruction.outputs))
                 {
-                    let count = if operand.temporary { gedae_kernels::map::BLOCK.min(*count) } else { *count };
+                    let count = if operand.temporary { gedae_kernels::map::TILE.min(*count) } else { *count };
                     let last = operand.offset + operand.step * count.saturating_sub(1);
                     ensure(last < code.locals[operand.local.0].size, "an operand overruns its buffer")?;
                 }
             }
-            Work::Get(_) | Work::Index { .. } => {}
+            Work::Get(_) | Work::Put(_) | Work::Index { .. } => {}
         }
     }
-    ensure(matches!(code.steps.last().map(|step| &step.work), Some(Work::Put(_))), "nothing is put")?;
+    ensure(code.steps.last().is_some_and(|step| step.work.put().is_some()), "nothing is put")?;
     let used: Vec<_> =
         code.locals.iter().zip(lives).filter(|(local, life)| local.size > 0 && life.0 != usize::MAX).collect();
     for (index, (local, life)) in used.iter().enumerate() {

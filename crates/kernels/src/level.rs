@@ -67,6 +67,17 @@ macro_rules! vectorize {
     };
 }
 
+/// A method call whose last argument is a closure, which is compiled into it and so for the same instruction set.
+macro_rules! inlined {
+    ($($method:ident).+($($argument:ident,)* |$($closure:tt)*)) => {
+        $($method).+(
+            $($argument,)*
+            #[inline(always)]
+            |$($closure)*,
+        )
+    };
+}
+
 /// Repeats `$body` with the constant `$index` in `0..$count`, for a count up to 16.
 ///
 /// An array of vectors stays in registers only if every index into it is constant, and the optimiser gives up on

@@ -22,12 +22,12 @@ const fn quarter_turn_series<const TERMS: usize>(first: usize) -> [f64; TERMS] {
     series
 }
 
-/// `1, sign/3, 1/5, sign/7, …`: the series of `atanh(x) / x` or, with a negative sign, of `atan(x) / x`.
-const fn odd_reciprocals<const TERMS: usize>(sign: f64) -> [f64; TERMS] {
-    let mut series = [1.0; TERMS];
+/// `scale` times `1, sign/3, 1/5, sign/7, …`: the series of `atanh(x) / x` or, with a negative sign, of `atan(x) / x`.
+const fn odd_reciprocals<const TERMS: usize>(scale: f64, sign: f64) -> [f64; TERMS] {
+    let mut series = [scale; TERMS];
     let mut term = 1;
     while term < TERMS {
-        series[term] = if term % 2 == 1 { sign } else { 1.0 } / (2 * term + 1) as f64;
+        series[term] = scale * if term % 2 == 1 { sign } else { 1.0 } / (2 * term + 1) as f64;
         term += 1;
     }
     series
@@ -96,24 +96,57 @@ fn double_polynomial<S: Simd, const TERMS: usize>(simd: S, x: S::f64s, series: [
     )
 }
 
-/// The logarithm in the base in which `log(2)` is `of_two` and `log(e)` is `of_e`.
-#[inline(always)]
-pub(crate) fn log<S: Simd>(simd: S, x: S::f32s, of_two: f32, of_e: f32) -> S::f32s {
-    let splat = S::f32s::splat;
-    // x is mantissa * 2^exponent, with the mantissa between √½ and √2.
-    let exponent = (x.to_bits() - single::FRAC_1_SQRT_2.to_bits()).bitcast::<S::i32s>() >> 23;
-    let mantissa = S::f32s::from_bits(x.to_bits() - (exponent.bitcast::<S::u32s>() << 23));
-    let ratio = (mantissa - 1.0) / (mantissa + 1.0);
-    let rest = single_polynomial(simd, ratio * ratio, const { odd_reciprocals::<5>(1.0) }) * (ratio * (2.0 * of_e));
-    let ordinary = exponent.to_float::<S::f32s>().mul_add(of_two, rest);
-    if !(x.to_bits() - f32::MIN_POSITIVE.to_bits())
-        .simd_ge(f32::INFINITY.to_bits() - f32::MIN_POSITIVE.to_bits())
-        .any_true()
-    {
-        return ordinary;
+/// A logarithm in some base.
+#[derive(Clone, Copy)]
+pub(crate) struct Logarithm {
+    of_two: f32,
+    /// Of `log((1 + x) / (1 - x)) / x`, in powers of `x²`.
+    series: [f64; 5],
+    of_negative: f32,
+}
+
+impl Logarithm {
+    pub const NATURAL: Self = Self::new(1.0);
+    pub const BINARY: Self = Self::new(double::LOG2_E);
+    pub const DECIMAL: Self = Self::new(double::LOG10_E);
+    pub const DECIBELS: Self = Self { of_negative: f32::NEG_INFINITY, ..Self::new(10.0 * double::LOG10_E) };
+
+    const fn new(of_e: f64) -> Self {
+        Self { of_two: (of_e * double::LN_2) as f32, series: odd_reciprocals(2.0 * of_e, 1.0), of_negative: f32::NAN }
     }
-    let not_positive = x.simd_eq(0.0).select(splat(simd, f32::NEG_INFINITY), splat(simd, f32::NAN));
-    x.simd_gt(0.0).select(x.simd_lt(f32::INFINITY).select(ordinary, x), not_positive)
+
+    /// Replaces each vector by its logarithm. That is one long chain of operations, so they all advance together.
+    #[inline(always)]
+    pub fn apply<S: Simd, const N: usize>(self, simd: S, x: &mut [S::f32s; N]) {
+        const LEAST: u32 = f32::MIN_POSITIVE.to_bits();
+        let (splat, mut furthest) = (S::f32s::splat, S::u32s::splat(simd, 0));
+        let (mut whole, mut ratio) = (*x, *x);
+        unroll!(n < N => {
+            // x is mantissa * 2^exponent, with the mantissa between √½ and √2.
+            let bits = x[n % N].to_bits();
+            let exponent = (bits - single::FRAC_1_SQRT_2.to_bits()).bitcast::<S::i32s>() >> 23;
+            let mantissa = (bits - (exponent.bitcast::<S::u32s>() << 23)).bitcast::<S::f32s>();
+            (whole[n % N], ratio[n % N]) = (exponent.to_float(), (mantissa - 1.0) / (mantissa + 1.0));
+            // Anything but a positive, normal, finite number wraps around to a large unsigned one.
+            furthest = furthest.max(bits - LEAST);
+        });
+        if furthest.simd_ge(f32::INFINITY.to_bits() - LEAST).any_true() {
+            std::hint::cold_path();
+            // The ratio is always finite, so the whole part settles the result.
+            unroll!(n < N => {
+                let (x, whole) = (x[n % N], &mut whole[n % N]);
+                *whole = x.simd_lt(f32::INFINITY).select(*whole, x);
+                *whole = x.simd_eq(0.0).select(splat(simd, f32::NEG_INFINITY), *whole);
+                *whole = x.simd_lt(0.0).select(splat(simd, self.of_negative), *whole);
+            });
+        }
+        let (mut square, mut sum) = (ratio, [splat(simd, self.series[4] as f32); N]);
+        unroll!(n < N => square[n % N] *= ratio[n % N]);
+        for term in (0..4).rev() {
+            unroll!(n < N => sum[n % N] = sum[n % N].mul_add(square[n % N], self.series[term] as f32));
+        }
+        unroll!(n < N => x[n % N] = sum[n % N].mul_add(ratio[n % N], whole[n % N] * self.of_two));
+    }
 }
 
 #[inline(always)]
@@ -145,7 +178,8 @@ pub(crate) fn atan2<S: Simd>(simd: S, y: S::f32s, x: S::f32s) -> S::f32s {
     let run = diagonal.select(small.mul_add(scale, large * scale), large);
     let slope = small.simd_eq(large).select(splat(simd, 0.0), rise / run);
     let start = diagonal.select(splat(simd, single::FRAC_PI_4), splat(simd, 0.0));
-    let octant = single_polynomial(simd, slope * slope, const { odd_reciprocals::<9>(-1.0) }).mul_add(slope, start);
+    let octant =
+        single_polynomial(simd, slope * slope, const { odd_reciprocals::<9>(1.0, -1.0) }).mul_add(slope, start);
     let quadrant = steep.select(splat(simd, single::FRAC_PI_2) - octant, octant);
     x.is_sign_negative().select(splat(simd, single::PI) - quadrant, quadrant).copysign(y)
 }
@@ -164,4 +198,16 @@ pub(crate) fn hypot<S: Simd>(simd: S, x: S::f32s, y: S::f32s) -> S::f32s {
     let length = x.mul_add(x, y * y).sqrt() * huge.select(up, tiny.select(down, one));
     // An infinite side settles it, even beside a NaN.
     largest.simd_eq(f32::INFINITY).select(largest, length)
+}
+
+/// The larger, or NaN if either is.
+#[inline(always)]
+pub(crate) fn larger<S: Simd, V: SimdFloat<S>>(a: V, b: V) -> V {
+    (a.simd_gt(b) | a.is_nan()).select(a, b)
+}
+
+/// The smaller, or NaN if either is.
+#[inline(always)]
+pub(crate) fn smaller<S: Simd, V: SimdFloat<S>>(a: V, b: V) -> V {
+    (a.simd_lt(b) | a.is_nan()).select(a, b)
 }

@@ -91,12 +91,11 @@ impl<'a, const WRITABLE: bool> Memory<'a, WRITABLE> {
     pub(crate) fn indexed<'s, const WIDTH: usize>(
         self,
         base: usize,
-        slots: &'s [u32],
+        Table { slots, last }: Table<'s>,
         pitch: usize,
         (legs, leg_step): (usize, usize),
     ) -> Indexed<'a, 's, WRITABLE, WIDTH> {
-        let last = slots.iter().fold(0, |last, slot| last.max(*slot)) as usize;
-        let furthest = last.checked_mul(pitch).and_then(|offset| offset.checked_add(base));
+        let furthest = (last as usize).checked_mul(pitch).and_then(|offset| offset.checked_add(base));
         self.strided::<WIDTH>(furthest.expect("a kernel left its memory"), leg_step as isize, legs);
         Indexed { first: self.strided(base, leg_step as isize, legs), slots, pitch }
     }
@@ -119,6 +118,18 @@ pub(crate) struct Strided<'a, const WRITABLE: bool, const WIDTH: usize> {
 }
 
 impl<const WRITABLE: bool, const WIDTH: usize> Strided<'_, WRITABLE, WIDTH> {
+    #[inline(always)]
+    pub fn count(self) -> usize {
+        self.count
+    }
+
+    /// `count` items from `first` on. With a constant count, indices into them need no checks.
+    #[inline(always)]
+    pub fn window(self, first: usize, count: usize) -> Self {
+        assert!(first <= self.count && count <= self.count - first);
+        Self { start: self.start.wrapping_offset((first as isize).wrapping_mul(self.step)), count, ..self }
+    }
+
     /// A pointer to a `T` that lies wholly inside item `item`, `at` numbers from its start.
     #[inline(always)]
     fn pointer<T>(self, item: usize, at: usize) -> *mut T {
@@ -168,6 +179,43 @@ impl<const WIDTH: usize> Strided<'_, true, WIDTH> {
     }
 }
 
+/// Slots, and one that none of them is beyond.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Table<'s> {
+    slots: &'s [u32],
+    last: u32,
+}
+
+impl<'s> Table<'s> {
+    #[inline(always)]
+    pub fn new(slots: &'s [u32]) -> Self {
+        Self { slots, last: slots.iter().fold(0, |last, slot| last.max(*slot)) }
+    }
+}
+
+/// A [`Table`] that is searched once, and used for many calls.
+#[derive(Debug)]
+pub(crate) struct OwnedTable {
+    slots: Vec<u32>,
+    last: u32,
+}
+
+impl OwnedTable {
+    pub fn new(slots: Vec<u32>) -> Self {
+        Self { last: Table::new(&slots).last, slots }
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.slots.len()
+    }
+
+    #[inline(always)]
+    pub fn table(&self) -> Table<'_> {
+        Table { slots: &self.slots, last: self.last }
+    }
+}
+
 /// Copies of one [`Strided`] view, each moved on by an entry of a table. The first and the furthest were checked.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Indexed<'a, 's, const WRITABLE: bool, const WIDTH: usize> {
@@ -179,7 +227,10 @@ pub(crate) struct Indexed<'a, 's, const WRITABLE: bool, const WIDTH: usize> {
 impl<'a, const WRITABLE: bool, const WIDTH: usize> Indexed<'a, '_, WRITABLE, WIDTH> {
     #[inline(always)]
     pub fn at(self, entry: usize) -> Strided<'a, WRITABLE, WIDTH> {
-        Strided { start: self.first.start.wrapping_add(self.slots[entry] as usize * self.pitch), ..self.first }
+        // SAFETY: it is a reference. A volatile read keeps the optimiser from working out neighbouring entries' addresses
+        // in a vector, from which they are slow to extract.
+        let slot = unsafe { std::ptr::read_volatile(&self.slots[entry]) };
+        Strided { start: self.first.start.wrapping_add(slot as usize * self.pitch), ..self.first }
     }
 
     /// `count` entries from `first` on. With a constant count, indices into them need no checks.
@@ -206,6 +257,18 @@ impl<'a, const WRITABLE: bool, const WIDTH: usize, const N: usize> Bundle<'a, WR
             let (memory, offset) = start(run);
             *pointer = memory.strided::<WIDTH>(offset, step, count).start;
         }
+        Self { starts, step, count, borrow: PhantomData }
+    }
+
+    /// Runs that start `apart`, so that checking the first and the last checks all.
+    #[inline(always)]
+    pub fn even(memory: Memory<'a, WRITABLE>, first: usize, apart: isize, step: isize, count: usize) -> Self {
+        let heads = memory.strided::<WIDTH>(first, apart, if count == 0 { 0 } else { N });
+        for run in [0, N as isize - 1] {
+            memory.strided::<WIDTH>(first.wrapping_add_signed(run.wrapping_mul(apart)), step, count);
+        }
+        let mut starts = [heads.start; N];
+        unroll!(run < N => starts[run % N] = heads.start.wrapping_offset((run as isize).wrapping_mul(apart)));
         Self { starts, step, count, borrow: PhantomData }
     }
 

@@ -7,64 +7,106 @@ const CACHE_LINE: usize = 64;
 const BURST: usize = 8;
 /// Work is a fixed-point count of elements with this many fractional bits.
 const FRACTION: u32 = 8;
+/// More work than any strip has.
+const NEVER: isize = isize::MAX / 2;
 /// More rows than this are not prefetched.
 const MOST_RUNS: usize = 512;
 
 /// Evenly spaced pairs of cache lines.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 struct Run {
     address: usize,
     /// From the first line of a pair to the second, and to the next pair.
     second: isize,
     step: isize,
     bursts: usize,
-    to_write: bool,
+}
+
+/// Lines that are all to be read, or all to be written.
+#[derive(Debug)]
+struct Queue {
+    runs: Vec<Run>,
+    next: usize,
+    bursts: usize,
+}
+
+impl Queue {
+    fn new() -> Self {
+        Self { runs: Vec::with_capacity(MOST_RUNS), next: 0, bursts: 0 }
+    }
+
+    #[inline]
+    fn clear(&mut self) {
+        self.runs.clear();
+        (self.next, self.bursts) = (0, 0);
+    }
+
+    /// Requests the next lines, and returns whether there were any.
+    #[inline(always)]
+    fn burst(&mut self, to_write: bool) -> bool {
+        let Some(run) = self.runs.get_mut(self.next) else { return false };
+        let Run { mut address, second, step, bursts } = *run;
+        for _ in 0..BURST {
+            processor::prefetch(address, to_write);
+            processor::prefetch(address.wrapping_add_signed(second), to_write);
+            address = address.wrapping_add_signed(step);
+        }
+        (run.address, run.bursts) = (address, bursts - 1);
+        self.next += usize::from(bursts == 1);
+        true
+    }
 }
 
 /// Memory that kernels request as they go.
 ///
 /// Requests that come all at once stall the core when its miss queue fills, so they are spread evenly over the work
-/// that the previous strip turned out to have.
+/// that the previous strip turned out to have. Reads and writes go side by side, since the lines of one often come from
+/// much further away than those of the other.
 #[derive(Debug)]
 pub struct Prefetch {
-    /// The work done since [`Prefetch::start`], and that at which the next burst is due.
-    work: usize,
-    due: usize,
-    interval: usize,
-    current: Run,
-    runs: Vec<Run>,
-    next: usize,
+    /// The work at which the next burst is due, counted from [`Prefetch::clear`], and how much of it is left.
+    due: isize,
+    left: isize,
+    interval: isize,
+    reads: Queue,
+    writes: Queue,
 }
 
 impl Default for Prefetch {
     fn default() -> Self {
-        let runs = Vec::with_capacity(MOST_RUNS);
-        Self { work: 0, due: usize::MAX, interval: 0, current: Run::default(), runs, next: 0 }
+        Self { due: NEVER, left: NEVER, interval: 0, reads: Queue::new(), writes: Queue::new() }
     }
 }
 
 impl Prefetch {
-    /// Forgets what was to be requested, and returns the work done since [`Prefetch::start`].
+    /// Forgets what was to be requested, and returns the work done since the last call.
+    #[inline]
     pub fn clear(&mut self) -> usize {
-        self.runs.clear();
-        self.due = usize::MAX;
-        std::mem::take(&mut self.work)
+        self.reads.clear();
+        self.writes.clear();
+        let work = self.due - self.left;
+        (self.due, self.left) = (NEVER, NEVER);
+        work as usize
     }
 
     /// Adds `count` pieces that are `step` bytes apart, each of one or two `lines`.
+    #[inline]
     pub(crate) fn add(&mut self, address: usize, lines: usize, step: isize, count: usize, to_write: bool) {
         let (second, step) = if lines == 2 { (CACHE_LINE as isize, step) } else { (step, 2 * step) };
-        if count > 0 && self.runs.len() < MOST_RUNS {
-            self.runs.push(Run { address, second, step, bursts: (count * lines).div_ceil(2 * BURST), to_write });
+        let (queue, bursts) =
+            (if to_write { &mut self.writes } else { &mut self.reads }, (count * lines).div_ceil(2 * BURST));
+        if count > 0 && queue.runs.len() < MOST_RUNS {
+            queue.runs.push(Run { address, second, step, bursts });
+            queue.bursts += bursts;
         }
     }
 
     /// Spreads the requests over `work`, as [`Prefetch::clear`] measured it.
+    #[inline]
     pub fn start(&mut self, work: usize) {
-        if let Some(first) = self.runs.first() {
-            // The last requests need time to arrive.
-            self.interval = (work - work / 8) / self.runs.iter().map(|run| run.bursts).sum::<usize>();
-            (self.current, self.next, self.due) = (*first, 1, 0);
+        // The last requests need time to arrive.
+        if let Some(interval) = (work - work / 8).checked_div(self.reads.bursts.max(self.writes.bursts)) {
+            (self.interval, self.due, self.left) = (interval as isize, 0, 0);
         }
     }
 
@@ -79,22 +121,13 @@ impl Prefetch {
     /// Notes that a kernel has handled `elements`, and issues the requests that are due.
     #[inline(always)]
     pub(crate) fn advance(&mut self, elements: usize) {
-        self.work += elements << FRACTION;
-        while self.work >= self.due {
-            let Run { mut address, second, step, bursts, to_write } = self.current;
-            for _ in 0..BURST {
-                processor::prefetch(address, to_write);
-                processor::prefetch(address.wrapping_add_signed(second), to_write);
-                address = address.wrapping_add_signed(step);
-            }
-            (self.current.address, self.current.bursts) = (address, bursts - 1);
-            self.due += self.interval;
-            if bursts == 1 {
-                match self.runs.get(self.next) {
-                    Some(run) => (self.current, self.next) = (*run, self.next + 1),
-                    None => self.due = usize::MAX,
-                }
-            }
+        self.left -= (elements << FRACTION) as isize;
+        while self.left < 0 {
+            // It is not rare, but the kernel's loop has the better claim to the registers.
+            std::hint::cold_path();
+            let any = self.reads.burst(false) | self.writes.burst(true);
+            let more = if any { self.interval } else { NEVER };
+            (self.due, self.left) = (self.due + more, self.left + more);
         }
     }
 }

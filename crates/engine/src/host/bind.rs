@@ -3,14 +3,15 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use gedae_kernels::LANES;
 use gedae_kernels::fft::{self, Factors, Fft};
-use gedae_kernels::{LANES, Line, map};
 use gedae_primitives::ir::{Precision, Program};
 
 use super::constants::{Constants, words};
 use super::line::LineKernel;
+use super::map::MapKernel;
 use super::{Pages, Region};
-use crate::schedule::{Access, Buffer, Instruction, Operand, Phase, Resident, Stage, Storage, Task, Transform, Work};
+use crate::schedule::{Access, Buffer, Phase, Resident, Stage, Storage, Task, Transform, Work};
 
 /// A phase's stages, ready to fire. Every SPE's arena is the stages' shared scratch, then each stage's tables.
 pub(crate) struct Bound {
@@ -34,8 +35,14 @@ pub(crate) struct BoundStage {
 /// What a step needs besides its [`Work`].
 pub(super) enum Kernel {
     Plain,
-    Map { once: Vec<map::Instruction>, each: Vec<map::Instruction> },
-    Transform { fft: Arc<Fft>, window: Option<Factors>, spectrum: Option<Factors>, scale: Option<f32> },
+    Map(MapKernel),
+    Transform {
+        fft: Arc<Fft>,
+        window: Option<Factors>,
+        spectrum: Option<Factors>,
+        scale: Option<f32>,
+        leg_length: usize,
+    },
     Line(LineKernel),
 }
 
@@ -81,7 +88,7 @@ impl Binder<'_> {
             bases.push(local.offset + if local.resident.is_some() { self.scratch + first } else { 0 });
         }
         let kernels = stage.code.steps.iter().map(|step| match &step.work {
-            Work::Map { once, each, .. } => Kernel::Map { once: assemble(once, &bases), each: assemble(each, &bases) },
+            Work::Map(map) => Kernel::Map(MapKernel::new(map, &bases)),
             Work::Transform(transform) => self.transform(transform),
             Work::Line { node, spans, output, .. } => Kernel::Line(LineKernel::new(
                 self.program,
@@ -116,7 +123,7 @@ impl Binder<'_> {
         let window = transform.window.map(|node| fft.window(|point| constants.part(node, point, false) as f32));
         let factor = |node, bin| [false, true].map(|imaginary| constants.part(node, bin, imaginary) as f32 * folded);
         let spectrum = transform.spectrum.map(|node| fft.spectrum(|bin| factor(node, bin)));
-        Kernel::Transform { fft: fft.clone(), window, spectrum, scale }
+        Kernel::Transform { fft: fft.clone(), window, spectrum, scale, leg_length: layout.leg_length().unwrap_or(1) }
     }
 }
 
@@ -134,18 +141,4 @@ fn fill(table: &mut [f32], resident: &Resident, constants: &Constants) {
             }
         }
     }
-}
-
-fn assemble(instructions: &[Instruction], bases: &[usize]) -> Vec<map::Instruction> {
-    // The kernel wants every operand valid, so the first stands in for those that are missing.
-    let bind = |operands: &[Operand], index: usize| {
-        let Operand { local, offset, step, temporary } = *operands.get(index).unwrap_or(&operands[0]);
-        map::Operand { line: Line { offset: bases[local.0] + offset, step }, temporary }
-    };
-    let bound = instructions.iter().map(|instruction| map::Instruction {
-        opcode: instruction.opcode,
-        inputs: std::array::from_fn(|index| bind(&instruction.inputs, index)),
-        outputs: std::array::from_fn(|index| bind(&instruction.outputs, index)),
-    });
-    bound.collect()
 }

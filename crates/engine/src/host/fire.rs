@@ -4,16 +4,17 @@ use std::ops::Range;
 
 use gedae_kernels::fft::{self, Legs};
 use gedae_kernels::line::{Channels, State};
-use gedae_kernels::transfer::{self, Patch, Slots};
-use gedae_kernels::{Core, LANES, Level, Prefetch, Writable, map};
+use gedae_kernels::transfer::{self, Slots};
+use gedae_kernels::{Core, LANES, Level, Prefetch, Writable};
 use gedae_primitives::ir::{Axis, Count};
 
 use super::SystemMemory;
 use super::bind::{BoundStage, Kernel};
 use super::constants::words;
 use super::line::Operands;
-use super::patches::{Cursor, Footprint, Movement};
-use crate::schedule::{Access, Group, Limits, Place, Span, Stage, Task, Transfer, Transform, Work};
+use super::mover::{Cursors, Mover};
+use super::patches::Footprint;
+use crate::schedule::{Access, Group, Groups, Limits, Place, Span, Stage, Task, Work};
 
 /// System memory as one block may use it.
 pub(crate) struct Memories<'a> {
@@ -39,10 +40,9 @@ pub(crate) struct Workspace {
     states_per_group: usize,
     /// The work that kernels counted in the last group, over which the next one's prefetches are spread.
     work: usize,
-    /// One for each input, one for the put, and one for each input that a transform could not read in place.
-    cursors: Vec<Cursor>,
+    cursors: Cursors,
     /// For the group that is being prefetched.
-    cursors_ahead: Vec<Cursor>,
+    cursors_ahead: Cursors,
 }
 
 impl Workspace {
@@ -54,8 +54,8 @@ impl Workspace {
         });
         let states_per_group = states.sum();
         let state = vec![State::default(); states_per_group * if stage.tiling.serial { groups() } else { 1 }];
-        let cursors = |per_input: usize| (0..=per_input * task.inputs.len()).map(|_| Cursor::new()).collect();
-        Self { state, states_per_group, work: 0, cursors: cursors(2), cursors_ahead: cursors(1) }
+        let cursors = || Cursors::new(task.inputs.len());
+        Self { state, states_per_group, work: 0, cursors: cursors(), cursors_ahead: cursors() }
     }
 
     pub fn restart(&mut self) {
@@ -82,23 +82,29 @@ impl Firer<'_> {
     /// Fires `groups`, and as they run out prefetches for the `later` ones of the next block.
     pub fn share(
         &self,
-        groups: impl Iterator<Item = Group> + Clone,
-        later: impl Iterator<Item = Group>,
+        [mut groups, mut later]: [Groups; 2],
         (arena, prefetch): (&mut [f32], &mut Prefetch),
         workspace: &mut Workspace,
         observer: &mut impl Observer,
     ) {
-        let depth = self.stage.buffers.saturating_sub(1);
+        let (steps, depth) = (&self.stage.code.steps, self.stage.buffers.saturating_sub(1));
+        let overwritten = steps.last().and_then(|step| step.work.put()).filter(|_| depth > 0 && !self.stage.streaming);
         let (cursors, cursors_ahead) = (&mut workspace.cursors, &mut workspace.cursors_ahead);
-        cursors.iter_mut().chain(cursors_ahead.iter_mut()).for_each(Cursor::forget);
-        let mut upcoming = groups.clone().chain(later).skip(depth);
-        for (position, group) in groups.enumerate() {
-            if observer.stopped() {
-                break;
-            }
+        cursors.forget();
+        cursors_ahead.forget();
+        let mut upcoming = groups.clone();
+        (&mut upcoming).chain(&mut later).take(depth).for_each(drop);
+        for position in 0.. {
+            let Some(group) = groups.step().filter(|_| !observer.stopped()) else { break };
+            let mut mover = Mover { firer: self, group, cursors };
+            // What is needed first is requested first: the lines that this group overwrites, then a later group's input.
             prefetch.clear();
-            if depth > 0 {
-                self.list_prefetches(&group, upcoming.next(), cursors_ahead, prefetch);
+            overwritten.inspect(|place| mover.prefetch_output(place, prefetch));
+            if depth > 0
+                && let Some(group) = upcoming.step().or_else(|| later.step())
+            {
+                let mut ahead = Mover { firer: self, group, cursors: cursors_ahead };
+                steps.iter().flat_map(|step| step.work.gets()).for_each(|get| ahead.prefetch_input(get, prefetch));
             }
             prefetch.start(workspace.work);
 
@@ -108,8 +114,8 @@ impl Firer<'_> {
                 state.fill(State::default());
             }
             for step in 0..self.bound.kernels.len() {
-                self.step(step, &group, (arena, prefetch), &mut state, cursors);
-                observer.step_done(step, &group);
+                self.step(step, (arena, prefetch), &mut state, &mut mover);
+                observer.step_done(step, group);
             }
             workspace.work = prefetch.clear();
         }
@@ -122,7 +128,7 @@ impl Firer<'_> {
         Footprint::new(&self.stage.tiling, group, span)
     }
 
-    fn slots<'p>(&self, place: &'p Place, elements: Range<usize>) -> Slots<'p> {
+    pub(super) fn slots<'p>(&self, place: &'p Place, elements: Range<usize>) -> Slots<'p> {
         Slots { base: self.bound.bases[place.local.0], slots: &place.order[elements] }
     }
 
@@ -130,44 +136,14 @@ impl Firer<'_> {
         self.slots(place, 0..place.order.len())
     }
 
-    #[inline]
-    fn getting(&self, get: &Transfer) -> Movement<'_> {
-        let access = &self.bound.inputs[get.input];
-        let limits = self.memories.limits(access, self.memories.ends[get.input]);
-        Movement { access, limits, span: get.span, elements: get.place.order.len() }
-    }
-
-    #[inline]
-    fn putting(&self, place: &Place) -> Movement<'_> {
-        let (access, elements) = (&self.bound.put, place.order.len());
-        Movement { access, limits: self.memories.limits(access, self.memories.ticks.end), span: Span::SAME, elements }
-    }
-
-    /// Lists what will be needed first: the lines that this group's put overwrites, then a later group's input.
-    fn list_prefetches(&self, group: &Group, later: Option<Group>, cursors: &mut [Cursor], prefetch: &mut Prefetch) {
-        let (system, tiling, steps) = (self.memories.system, &self.stage.tiling, &self.stage.code.steps);
-        if let (Some(Work::Put(place)), false) = (steps.last().map(|step| &step.work), self.stage.streaming) {
-            let memory = system.writable(self.stage.put.buffer);
-            let list = |patch: &Patch, elements: Range<usize>| patch.prefetch(memory, elements.len(), prefetch);
-            cursors[self.bound.inputs.len()].patches(tiling, || self.putting(place), group, list);
-        }
-        let Some(later) = later else { return };
-        for get in steps.iter().flat_map(|step| step.work.gets()) {
-            let memory = system.readable(self.bound.inputs[get.input].buffer);
-            let list = |patch: &Patch, elements: Range<usize>| patch.prefetch(memory, elements.len(), prefetch);
-            cursors[get.input].patches(tiling, || self.getting(get), &later, list);
-        }
-    }
-
     fn step(
         &self,
         step: usize,
-        group: &Group,
         (arena, prefetch): (&mut [f32], &mut Prefetch),
         state: &mut &mut [State],
-        cursors: &mut [Cursor],
+        mover: &mut Mover,
     ) {
-        let (work, kernel) = (&self.stage.code.steps[step].work, &self.bound.kernels[step]);
+        let (work, kernel, group) = (&self.stage.code.steps[step].work, &self.bound.kernels[step], mover.group);
         if let (Work::Line { inputs, output, scratch, .. }, Kernel::Line(kernel)) = (work, kernel) {
             let (bases, line) = (&self.bound.bases, self.stage.tiling.line);
             let first = group.origin[line.0] as u64;
@@ -184,8 +160,8 @@ impl Firer<'_> {
         }
         let core = &mut Core { level: self.level, local: arena.into(), prefetch };
         match (work, kernel) {
-            (Work::Get(get), _) => self.get(core, get, group, &mut cursors[get.input]),
-            (Work::Put(place), _) => self.put(core, place, group, &mut cursors[self.bound.inputs.len()]),
+            (Work::Get(get), _) => mover.get(core, get, 0),
+            (Work::Put(place), _) => mover.put(core, place, 0),
             (Work::Copy { from, to }, _) => {
                 transfer::rearrange(core, self.all_slots(from), self.all_slots(to), to.parts)
             }
@@ -200,15 +176,10 @@ impl Firer<'_> {
             (Work::Mask { place, span, bound }, _) => {
                 self.mask(core.local, place, self.footprint(group, *span), bound.value(self.memories.counts))
             }
-            (Work::Map { count, .. }, Kernel::Map { once, each }) => {
-                if !once.is_empty() {
-                    map::run(core, once, 1);
-                }
-                map::run(core, each, *count);
-            }
-            (Work::Transform(transform), Kernel::Transform { fft, window, spectrum, scale }) => {
+            (Work::Map(map), Kernel::Map(kernel)) => kernel.fire(core, map, mover),
+            (Work::Transform(transform), Kernel::Transform { fft, window, spectrum, scale, leg_length }) => {
                 let mut legs = Legs::default();
-                let legs = self.find_legs(core, &mut legs, transform, group, cursors).then_some(&legs);
+                let legs = mover.find_legs(core, &mut legs, transform, *leg_length).then_some(&legs);
                 let kind = match spectrum {
                     Some(spectrum) => fft::Kind::Convolve(spectrum),
                     None if transform.inverse => fft::Kind::Inverse,
@@ -220,48 +191,6 @@ impl Firer<'_> {
             }
             _ => unreachable!("each step is bound to a kernel of its own kind"),
         }
-    }
-
-    fn get(&self, core: &mut Core, get: &Transfer, group: &Group, cursor: &mut Cursor) {
-        let memory = self.memories.system.readable(self.bound.inputs[get.input].buffer);
-        let copy = |patch: &Patch, elements| transfer::get(core, memory, patch, self.slots(&get.place, elements));
-        cursor.patches(&self.stage.tiling, || self.getting(get), group, copy);
-    }
-
-    fn put(&self, core: &mut Core, place: &Place, group: &Group, cursor: &mut Cursor) {
-        let (memory, streaming) = (self.memories.system.writable(self.stage.put.buffer), self.stage.streaming);
-        let copy = |patch: &Patch, elements| transfer::put(core, self.slots(place, elements), memory, patch, streaming);
-        cursor.patches(&self.stage.tiling, || self.putting(place), group, copy);
-    }
-
-    /// Points `legs` at a transform's input in system memory, if its first pass can read it there. If not, gets it.
-    fn find_legs<'m>(
-        &'m self,
-        core: &mut Core,
-        legs: &mut Legs<'m>,
-        transform: &Transform,
-        group: &Group,
-        cursors: &mut [Cursor],
-    ) -> bool {
-        let (length, mut found, mut usable) =
-            (transform.layout.leg_length().unwrap_or(1), 0, !transform.gets.is_empty());
-        for get in &transform.gets {
-            let memory = self.memories.system.readable(self.bound.inputs[get.input].buffer);
-            let note = |patch: &Patch, elements: Range<usize>| {
-                let alike = found == 0 || (legs.step, legs.packing) == (patch.step, patch.packing);
-                usable &= alike && patch.lanes_adjoin() && elements.len().is_multiple_of(length);
-                (legs.step, legs.packing) = (patch.step, patch.packing);
-                for element in (0..elements.len()).step_by(length).filter(|_| usable) {
-                    legs.starts[found] = (memory, patch.start(0).wrapping_add_signed(element as isize * patch.step));
-                    found += 1;
-                }
-            };
-            cursors[get.input].patches(&self.stage.tiling, || self.getting(get), group, note);
-        }
-        for get in transform.gets.iter().filter(|_| !usable) {
-            self.get(core, get, group, &mut cursors[self.bound.inputs.len() + 1 + get.input]);
-        }
-        usable
     }
 
     /// Zeroes what lies outside `0..extent` along the line. Only the first and last rows of a stream have any.

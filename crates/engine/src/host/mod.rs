@@ -2,8 +2,11 @@
 
 mod bind;
 mod constants;
+mod cursor;
 mod fire;
 mod line;
+mod map;
+mod mover;
 mod pages;
 mod patches;
 mod system;

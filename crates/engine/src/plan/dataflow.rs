@@ -100,8 +100,7 @@ impl<'a> Dataflow<'a> {
                 let key = if line == Axis::TIME { input_rate } else { Rate::ONE };
                 wanted.entry((*input, axes, key)).or_default().push((index, port, input_rate));
             }
-            let own_line = Axis::all().find(|axis| axes[axis.0] == line).expect("axes are a permutation");
-            let extent = (line != Axis::TIME || node.is_constant()).then(|| node.shape[own_line]);
+            let extent = (line != Axis::TIME || node.is_constant()).then(|| node.shape[views::own_axis(axes, line)]);
             let readers = readers.iter().map(|reader| reader.0).collect();
             flow.values.push(Value { node: id, axes, origin, inputs: vec![0; inputs.len()], readers, extent, rate });
         }

@@ -1,5 +1,6 @@
 //! From a graph to a [`Plan`]: partition, orient and compile the stages, map them to SPEs, and size the rings.
 
+mod blocks;
 mod compile;
 mod dataflow;
 mod flops;
@@ -21,7 +22,7 @@ use std::collections::HashMap;
 
 use gedae_document::Diagnostic;
 use gedae_kernels::Level;
-use gedae_primitives::ir::{Count, Node, Supply};
+use gedae_primitives::ir::{Count, Node, SourceId, Supply};
 use machine::Machine;
 
 use crate::schedule::{Job, Phase, Plan, Schedule};
@@ -84,7 +85,9 @@ fn plan_phase(context: &Context, goals: &[phases::Goal]) -> Result<Phase, Diagno
     let cuts = partition::partition(context, goals);
     let build = |block_limits: &HashMap<_, _>| {
         let (mut phase, settings) = tasks::tasks(context, &cuts, goals, block_limits)?;
-        map::map(context, &mut phase, &settings, block_limits).map(|()| (phase, settings))
+        map::map(context, &mut phase, &settings, block_limits)?;
+        blocks::blocks(context, &mut phase, block_limits);
+        Ok::<_, Diagnostic>((phase, settings))
     };
     let (mut phase, mut settings) = build(&HashMap::new())?;
     // How short some blocks must be shows only once all tasks exist, and then their rows are cut to match.
@@ -96,6 +99,11 @@ fn plan_phase(context: &Context, goals: &[phases::Goal]) -> Result<Phase, Diagno
     rings::rings(context, &mut phase)?;
     prefetch::prefetch(context, &mut phase, &settings);
     Ok(phase)
+}
+
+/// Whether the source's length is known only as it arrives.
+fn is_pipe(graph: &Graph, source: SourceId) -> bool {
+    graph.sources[source.0].file.as_ref().is_some_and(|file| file.tokens().is_none())
 }
 
 /// The sinks whose streams do not end by themselves when `ends` says which supplies do.
@@ -116,7 +124,7 @@ fn unending_sinks(graph: &Graph, ends: impl Fn(Supply) -> bool) -> impl Iterator
 
 /// Whether a pipe or an endless generator feeds a sink, so that ending the input is the way to finish.
 pub fn is_open_ended(graph: &Graph) -> bool {
-    let ends = |supply| matches!(supply, Supply::Source(source) if graph.sources[source.0].file.as_ref().is_none_or(|file| file.tokens().is_some()));
+    let ends = |supply| matches!(supply, Supply::Source(source) if !is_pipe(graph, source));
     unending_sinks(graph, ends).any(|sink| graph.tokens(sink.wire).is_none())
 }
 
@@ -147,7 +155,7 @@ fn refuse_rereading_pipes(graph: &Graph, phases: &[Phase]) -> Result<(), Diagnos
     for task in phases.iter().flat_map(|phase| &phase.tasks) {
         if let Job::Read(source) = task.job
             && std::mem::replace(&mut read[source.0], true)
-            && graph.sources[source.0].file.as_ref().is_some_and(|file| file.tokens().is_none())
+            && is_pipe(graph, source)
         {
             let message = "a value held from this stream is used on the stream itself, and a pipe cannot be read twice";
             return Err(graph.error_at(task.boxes[0], message).with_help("save the stream to a file first"));

@@ -2,7 +2,7 @@
 
 use gedae_kernels::LANES;
 use gedae_kernels::fft::Lanes;
-use gedae_primitives::ir::{Axis, IndexMap, Op};
+use gedae_primitives::ir::{Axis, Op};
 
 use super::Context;
 use super::dataflow::{Dataflow, Origin};
@@ -58,16 +58,6 @@ pub(super) fn orientations(
     choices.into_iter().map(priced).collect()
 }
 
-/// Whether neighbours along `axis` are neighbours in memory.
-fn adjoins(access: &Access, axis: Axis) -> bool {
-    let in_step =
-        |(map, _): &(IndexMap, _)| matches!(map, IndexMap::Affine { mul: 1, div: 1, .. } | IndexMap::Wrap { .. });
-    let route = access.routes.iter().find(|route| route.axis == axis);
-    route.is_some_and(|route| {
-        (route.blocked.is_some() || route.stride == access.packing.unit() as i64) && route.maps.iter().all(in_step)
-    })
-}
-
 impl Orientation {
     pub const FLAT: Self = Self { line: Axis::TIME, lanes: Lanes::Along, lane_axis: Axis::TIME, flat: true, cost: 0.0 };
 
@@ -111,12 +101,12 @@ impl Orientation {
             let (unit, parts) = (access.packing.unit(), access.packing.parts());
             let whole_vectors = self.lane_axis != self.line && side_by_side >= LANES && width == LANES;
             let each = match self.lanes {
-                Lanes::Along if adjoins(access, self.line) => VECTOR,
+                Lanes::Along if access.adjoins(self.line) => VECTOR,
                 // Rows along time lie a token apart, which the processor's own prefetcher does not follow.
-                Lanes::Across if whole_vectors && adjoins(access, self.lane_axis) => {
+                Lanes::Across if whole_vectors && access.adjoins(self.lane_axis) => {
                     VECTOR * if self.line == Axis::TIME { 1.5 } else { 1.0 }
                 }
-                Lanes::Across if adjoins(access, self.line) && row as f64 * weight * unit as f64 >= LANES as f64 => {
+                Lanes::Across if access.adjoins(self.line) && row as f64 * weight * unit as f64 >= LANES as f64 => {
                     VECTOR + TRANSPOSE
                 }
                 _ => LANE_BY_LANE * filled,

@@ -19,8 +19,8 @@ use crate::text;
 
 /// Allows for rounding in rates and lags.
 const TOLERANCE: f64 = 1e-9;
-/// A ring gets room for a second block on each side if that leaves it under this share of L3.
-const SPARE_SHARE_OF_L3: usize = 4;
+/// The share of L3 that one buffer can count on keeping, beside the other streams and whatever else runs.
+const SHARE_OF_L3: usize = 4;
 
 /// One input of a task that another task writes.
 #[derive(Clone, Copy)]
@@ -180,6 +180,12 @@ pub(super) fn rings(context: &Context, phase: &mut Phase) -> Result<(), Diagnost
         }
     }
 
+    // The system writes a file for one SPE at a time. With a spare block in each ring, the SPEs fall out of step, so
+    // that one computes while another writes. A sink with a thread of its own sets the pace anyway.
+    let writes = || tasks.iter().filter(|task| matches!(task.job, Job::Write(_)));
+    let take_turns = !context.options.in_memory
+        && writes().any(|task| task.spes.len() > 1)
+        && writes().all(|task| !task.spes.is_empty());
     let mut sizes = Vec::new();
     for (task, edges) in tasks.iter().zip(&readers) {
         let Some(buffer) = task.output else { continue };
@@ -194,11 +200,15 @@ pub(super) fn rings(context: &Context, phase: &mut Phase) -> Result<(), Diagnost
         let bytes =
             |ticks: u64| ticks.saturating_mul((phase.buffers[buffer.0].layout.pitch() * size_of::<f32>()) as u64);
         // With spare room, neither side has to wait for the other's latest block. Tasks on different SPEs need that.
-        let roomy = apart || bytes(ticks + spare) <= (context.machine.l3 / SPARE_SHARE_OF_L3) as u64;
-        let ticks = (ticks + if roomy { spare } else { 0 }).next_multiple_of(task.block);
+        let roomy = apart || bytes(ticks + spare) <= (context.machine.l3 / SHARE_OF_L3) as u64;
+        // Room that is only for taking turns does not add to what is in use at once.
+        let busy = bytes(ticks + if roomy { spare } else { 0 });
+        let in_turns = take_turns && bytes(task.block) <= context.machine.l3 as u64;
+        let spare = if roomy { spare } else { task.block * u64::from(in_turns) };
+        let ticks = (ticks + spare).next_multiple_of(task.block);
         let length = context.graph.counts[task.length.0].known();
         let ticks = length.map_or(ticks, |length| ticks.min(length.max(1)));
-        sizes.push((buffer, ticks, length.map(bytes), bytes(ticks)));
+        sizes.push((buffer, ticks, length.map(bytes), busy.min(bytes(ticks))));
     }
     for (buffer, ticks, whole_bytes, ring_bytes) in sizes {
         let buffer = &mut phase.buffers[buffer.0];
@@ -214,7 +224,7 @@ pub(super) fn rings(context: &Context, phase: &mut Phase) -> Result<(), Diagnost
             text += ", laid out as the next stage's lanes, so that turning it costs nothing more";
         }
         if let Job::Stage(stage) = &mut task.job {
-            stage.streaming = bytes > context.machine.l3 as u64;
+            stage.streaming = bytes > (context.machine.l3 / SHARE_OF_L3) as u64;
             text += if stage.streaming { "; puts bypass the caches, which it would overfill" } else { "" };
         }
         task.reasons.push(Reason { choice: Choice::Memory, text });

@@ -56,7 +56,6 @@ pub(super) fn strips<'a>(
     let in_c_order = put.routes.iter().all(|route| {
         route.stride == (shape.stride(route.axis) * put.packing.parts()) as i64 && route.blocked.is_none()
     });
-    // A stage that only puts what it gets is its own root, so its views cannot be told from a stored node's.
     if in_c_order && constraints.longest_block.is_none() && first.values[0].is_computed() && first.is_flat() {
         choices.push(Orientation::FLAT);
     }

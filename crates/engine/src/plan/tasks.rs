@@ -11,7 +11,7 @@ use super::partition::{Cuts, Root};
 use super::phases::Goal;
 use super::strips::{Constraints, Draft, strips};
 use super::views::{Chain, SAME_AXES};
-use super::{Context, flops, tables};
+use super::{Context, compile, flops, tables};
 use crate::Settings;
 use crate::schedule::{Access, Buffer, BufferId, Choice, Job, Phase, Reason, Span, Stage, Storage, Task, TaskId};
 
@@ -127,7 +127,7 @@ impl<'a> Builder<'a> {
     }
 
     fn stage(&mut self, root: &Root, draft: Draft, put: Access, boxes: Vec<BoxId>, settings: Settings) {
-        let Draft { flow, tiling, code, requests, reason, .. } = draft;
+        let Draft { flow, tiling, mut code, requests, reason, .. } = draft;
         let program = flow.program;
         let inputs = requests.iter().map(|request| {
             let value = &flow.values[request.value];
@@ -144,7 +144,8 @@ impl<'a> Builder<'a> {
                 }
             }
         });
-        let inputs = inputs.collect();
+        let inputs: Vec<_> = inputs.collect();
+        compile::fuse(&mut code, &tiling, &inputs, &put);
 
         let elements = |node: NodeId| program[node].shape.elements() as f64;
         let streams = flow.values.iter().filter(|value| value.is_computed() && !program[value.node].is_constant());

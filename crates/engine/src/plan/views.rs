@@ -171,3 +171,8 @@ impl Chain {
         }
     }
 }
+
+/// The axis of a node that lies along the stage's `axis`.
+pub(super) fn own_axis(axes: Axes, axis: Axis) -> Axis {
+    Axis::all().find(|own| axes[own.0] == axis).expect("axes are a permutation")
+}

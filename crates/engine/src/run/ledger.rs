@@ -79,9 +79,8 @@ impl Ledger {
 
 /// The bytes that a step moves to or from system memory for `rows` rows.
 pub(super) fn bytes_moved(work: &Work, lanes: Lanes, rows: usize) -> u64 {
-    let put = if let Work::Put(place) = work { Some(place) } else { None };
     let vectors: usize =
-        work.gets().iter().map(|get| &get.place).chain(put).map(|place| place.order.len() * place.parts).sum();
+        work.gets().iter().map(|get| &get.place).chain(work.put()).map(|place| place.order.len() * place.parts).sum();
     (vectors * if lanes == Lanes::Along { LANES } else { rows } * size_of::<f32>()) as u64
 }
 

@@ -133,7 +133,8 @@ impl Worker<'_> {
                 return Ok(());
             }
             let first_step = crew.first_steps[firing.task.0];
-            let mut witness = Witness { crew, task, stopwatch, first_step, first_strip: 0, step: 0 };
+            let traced = task.stage().filter(|_| crew.detailed);
+            let mut witness = Witness { crew, task, traced, stopwatch, first_step, first_strip: 0, step: 0 };
             witness.stopwatch.skip();
             // A user's kernel may panic. The run then ends, so nothing that it left half done is looked at again.
             let done = catch_unwind(AssertUnwindSafe(|| self.do_share(crew, firing, &mut witness)));
@@ -191,7 +192,7 @@ impl Worker<'_> {
                     (groups(number, ticks.clone()), groups(number + 1, ticks.end..ticks.end + task.block));
                 witness.first_strip = number * tiling.strips(task.block) as u64;
                 let firer = Firer { stage, bound, memories, level: crew.level };
-                firer.share(now, later, (&mut self.arena, &mut self.prefetch), &mut duty.workspace, witness);
+                firer.share([now, later], (&mut self.arena, &mut self.prefetch), &mut duty.workspace, witness);
                 if crew.detailed {
                     return Ok(());
                 }
@@ -216,6 +217,8 @@ impl Worker<'_> {
 struct Witness<'a> {
     crew: &'a Crew<'a>,
     task: &'a Task,
+    /// The task's stage, if each of its steps is to be timed.
+    traced: Option<&'a Stage>,
     stopwatch: &'a mut Stopwatch,
     first_step: usize,
     first_strip: u64,
@@ -234,7 +237,7 @@ impl Witness<'_> {
 impl Observer for Witness<'_> {
     fn step_done(&mut self, step: usize, group: &Group) {
         self.step = step + 1;
-        if let Some(stage) = self.task.stage().filter(|_| self.crew.detailed) {
+        if let Some(stage) = self.traced {
             let bytes = bytes_moved(&stage.code.steps[step].work, stage.tiling.lanes, group.rows);
             self.stopwatch.lap(Ledger::work_step(self.first_step, step), self.first_strip + group.strip as u64, bytes);
         }

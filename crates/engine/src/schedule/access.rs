@@ -240,6 +240,15 @@ impl Access {
         }
     }
 
+    /// Whether neighbours along `axis` are neighbours in memory.
+    pub fn adjoins(&self, axis: Axis) -> bool {
+        let in_step =
+            |(map, _): &(IndexMap, _)| matches!(map, IndexMap::Affine { mul: 1, div: 1, .. } | IndexMap::Wrap { .. });
+        self.routes.iter().find(|route| route.axis == axis).is_some_and(|route| {
+            (route.blocked.is_some() || route.stride == self.packing.unit() as i64) && route.maps.iter().all(in_step)
+        })
+    }
+
     /// The same run of numbers, with time counted in steps of `numbers` and not in tokens. The view must be flat.
     pub fn flattened(&self, numbers: usize) -> Self {
         let time = Route {

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use gedae_kernels::fft;
 use gedae_kernels::map::Opcode;
+use gedae_kernels::{LANES, fft};
 use gedae_primitives::ir::{Axis, BoxId, NodeId, Precision};
 use gedae_primitives::typed_index;
 
@@ -104,6 +104,32 @@ pub struct Transform {
     pub first_needed: usize,
 }
 
+/// An elementwise program.
+#[derive(Clone, Debug)]
+pub struct Map {
+    /// These run on one slot, and then those of `each` on `count` slots.
+    pub once: Vec<Instruction>,
+    pub each: Vec<Instruction>,
+    pub count: usize,
+    /// The real part, and any imaginary one.
+    pub results: Vec<Operand>,
+    /// Gets that come before it, and a put of its results. It uses system memory in their place where it can.
+    pub gets: Vec<Transfer>,
+    pub put: Option<Place>,
+}
+
+impl Map {
+    /// Which element of `place` each of its slots is, or `u32::MAX` for none, if `place` is some of its results, each once.
+    pub fn put_order(&self, place: &Place) -> Option<Vec<u32>> {
+        let result = self.results.first().filter(|result| result.local == place.local)?;
+        let (first, mut order) = (result.offset / (place.parts * LANES), vec![u32::MAX; self.count]);
+        for (element, slot) in (0..).zip(place.order.iter()) {
+            *order.get_mut((*slot as usize).checked_sub(first)?).filter(|taken| **taken == u32::MAX)? = element;
+        }
+        Some(order)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Work {
     Get(Transfer),
@@ -114,12 +140,7 @@ pub enum Work {
         axis: Axis,
         span: Span,
     },
-    /// The instructions run on `count` slots, after those of `once` have run on one.
-    Map {
-        once: Vec<Instruction>,
-        each: Vec<Instruction>,
-        count: usize,
-    },
+    Map(Map),
     Copy {
         from: Place,
         to: Place,
@@ -146,7 +167,7 @@ pub struct Operand {
     pub local: LocalId,
     pub offset: usize,
     pub step: usize,
-    /// Whether it holds only the current block of a map.
+    /// Whether it holds only the current tile of a map.
     pub temporary: bool,
 }
 
@@ -162,8 +183,17 @@ impl Work {
     pub fn gets(&self) -> &[Transfer] {
         match self {
             Self::Get(transfer) => std::slice::from_ref(transfer),
-            Self::Transform(transform) => &transform.gets,
+            Self::Transform(Transform { gets, .. }) | Self::Map(Map { gets, .. }) => gets,
             _ => &[],
+        }
+    }
+
+    /// The row that it puts.
+    pub fn put(&self) -> Option<&Place> {
+        match self {
+            Self::Put(place) => Some(place),
+            Self::Map(map) => map.put.as_ref(),
+            _ => None,
         }
     }
 
@@ -172,9 +202,10 @@ impl Work {
         match self {
             Self::Get(Transfer { place, .. }) | Self::Put(place) | Self::Mask { place, .. } => vec![place.local],
             Self::Index { to: local, .. } | Self::Transform(Transform { local, .. }) => vec![*local],
-            Self::Map { once, each, .. } => {
+            Self::Map(Map { once, each, results, gets, .. }) => {
                 let operands = once.iter().chain(each).flat_map(|step| step.inputs.iter().chain(&step.outputs));
-                operands.map(|operand| operand.local).collect()
+                let got = gets.iter().map(|get| get.place.local);
+                operands.chain(results).map(|operand| operand.local).chain(got).collect()
             }
             Self::Copy { from, to } => vec![from.local, to.local],
             Self::Line { inputs, output, scratch, .. } => {

@@ -9,7 +9,9 @@ mod rounds;
 mod tiling;
 
 pub use access::{Access, Bound, Envelope, Limits, Route, Run, Span, Window};
-pub use code::{Code, Instruction, Local, LocalId, Operand, Order, Place, Resident, Step, Transfer, Transform, Work};
+pub use code::{
+    Code, Instruction, Local, LocalId, Map, Operand, Order, Place, Resident, Step, Transfer, Transform, Work,
+};
 pub use rounds::{Firing, Rounds};
 pub use tiling::{Group, Groups, Tiling};
 

@@ -34,9 +34,6 @@ pub struct Group {
     pub rows: usize,
     /// The strip's number within its block.
     pub strip: usize,
-    /// How many groups of the walk came before it, and whether its rows follow those of the last along the lane axis.
-    pub number: usize,
-    pub continues: bool,
 }
 
 impl Tiling {
@@ -48,6 +45,14 @@ impl Tiling {
     /// The most rows in a group.
     pub fn width(&self) -> usize {
         if self.lanes == Lanes::Along { 1 } else { self.rows.min(LANES) }
+    }
+
+    /// The axis whose neighbours fill an element's 16 lanes, if any does.
+    pub fn vector_axis(&self) -> Option<Axis> {
+        match self.lanes {
+            Lanes::Along => Some(self.line),
+            Lanes::Across => (self.lane_axis != self.line && self.width() == LANES).then_some(self.lane_axis),
+        }
     }
 
     /// Indices between one row and the next along `axis`.
@@ -84,13 +89,12 @@ impl Tiling {
             counts: std::array::from_fn(|axis| self.count(Axis(axis), length)),
             paces: std::array::from_fn(|axis| self.pace(Axis(axis))),
             position: [0; AXES],
-            first_tick: (ticks.start * self.per_tick as u64) as i64,
+            group: Group { origin: [0; AXES], rows: 0, strip: strips.start },
+            taken: 0,
             lane_axis: self.lane_axis.0,
             padded: self.padded(length),
             width: self.width(),
             strip_rows: self.rows,
-            strip: strips.start,
-            number: 0,
             left_in_strip: self.rows,
             left: (strips.end * self.rows).min(self.numbered_rows(length)).saturating_sub(strips.start * self.rows),
         };
@@ -101,6 +105,8 @@ impl Tiling {
                 (groups.position[axis], row) = (row % groups.counts[axis], row / groups.counts[axis]);
             }
         }
+        groups.group.origin = std::array::from_fn(|axis| (groups.position[axis] * groups.paces[axis]) as i64);
+        groups.group.origin[Axis::TIME.0] += (ticks.start * self.per_tick as u64) as i64;
         groups
     }
 }
@@ -111,54 +117,58 @@ pub struct Groups {
     counts: [usize; AXES],
     paces: [usize; AXES],
     position: [usize; AXES],
-    first_tick: i64,
+    /// The latest group, and the rows that it took up, idle ones included.
+    group: Group,
+    taken: usize,
     lane_axis: usize,
     padded: usize,
     width: usize,
     strip_rows: usize,
-    strip: usize,
-    number: usize,
     left_in_strip: usize,
     left: usize,
+}
+
+impl Groups {
+    /// The next group, lent and not copied: a copy of what was just written waits for every earlier store.
+    #[inline]
+    pub fn step(&mut self) -> Option<&Group> {
+        if self.left == 0 {
+            return None;
+        }
+        if self.left_in_strip == 0 {
+            (self.group.strip, self.left_in_strip) = (self.group.strip + 1, self.strip_rows);
+        }
+        if self.advance(self.lane_axis, self.taken, self.padded) {
+            let lane_axis = self.lane_axis;
+            for axis in (0..AXES).rev().filter(|axis| *axis != lane_axis) {
+                if !self.advance(axis, 1, self.counts[axis]) {
+                    break;
+                }
+            }
+        }
+        let lane = self.position[self.lane_axis];
+        self.taken = self.width.min(self.left_in_strip).min(self.padded - lane).min(self.left);
+        self.group.rows = self.taken.min(self.counts[self.lane_axis] - lane);
+        self.left -= self.taken;
+        self.left_in_strip -= self.taken;
+        Some(&self.group)
+    }
+
+    /// Moves on by `rows` along `axis`, and returns whether that reached `end` and so went back to the start.
+    #[inline]
+    fn advance(&mut self, axis: usize, rows: usize, end: usize) -> bool {
+        let before = self.position[axis];
+        let wraps = before + rows == end;
+        self.position[axis] = if wraps { 0 } else { before + rows };
+        self.group.origin[axis] += (self.position[axis] as i64 - before as i64) * self.paces[axis] as i64;
+        wraps
+    }
 }
 
 impl Iterator for Groups {
     type Item = Group;
 
-    #[inline]
     fn next(&mut self) -> Option<Group> {
-        if self.left == 0 {
-            return None;
-        }
-        let lane = self.position[self.lane_axis];
-        let taken = self.width.min(self.left_in_strip).min(self.padded - lane).min(self.left);
-        let mut origin: [i64; AXES] = std::array::from_fn(|axis| (self.position[axis] * self.paces[axis]) as i64);
-        origin[Axis::TIME.0] += self.first_tick;
-        let group = Group {
-            origin,
-            rows: taken.min(self.counts[self.lane_axis] - lane),
-            strip: self.strip,
-            number: self.number,
-            continues: lane > 0 && self.number > 0,
-        };
-        self.number += 1;
-
-        self.left -= taken;
-        self.left_in_strip -= taken;
-        if self.left_in_strip == 0 {
-            (self.strip, self.left_in_strip) = (self.strip + 1, self.strip_rows);
-        }
-        self.position[self.lane_axis] += taken;
-        if self.position[self.lane_axis] == self.padded {
-            self.position[self.lane_axis] = 0;
-            for axis in (0..AXES).rev().filter(|axis| *axis != self.lane_axis) {
-                self.position[axis] += 1;
-                if self.position[axis] < self.counts[axis] {
-                    break;
-                }
-                self.position[axis] = 0;
-            }
-        }
-        Some(group)
+        self.step().copied()
     }
 }

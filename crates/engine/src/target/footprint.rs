@@ -186,7 +186,9 @@ pub(super) fn cost(program: &Program, node: &Node, line: Line, routines: &Routin
             Function::Sin | Function::Cos | Function::Asin | Function::Acos | Function::Uniform { .. } => {
                 dense(SERIES_FLOPS)
             }
-            Function::Exp | Function::Log | Function::Log2 | Function::Log10 => dense(SERIES_FLOPS),
+            Function::Exp | Function::Log | Function::Log2 | Function::Log10 | Function::Decibels => {
+                dense(SERIES_FLOPS)
+            }
             Function::Power | Function::Hypot | Function::Sqrt | Function::Divide | Function::Modulo => streaming(3.0),
             _ => streaming(parts),
         },

@@ -1,7 +1,7 @@
 //! The verifier names each fault that is put into a sound plan.
 
 use gedae_engine::plan::{PlanOptions, plan};
-use gedae_engine::schedule::{Buffer, BufferId, Code, Job, Schedule, Stage, Storage, Task, Work};
+use gedae_engine::schedule::{Buffer, BufferId, Code, Job, Map, Schedule, Stage, Storage, Task, Work};
 use gedae_engine::verify::verify;
 use gedae_primitives::ir::Axis;
 
@@ -86,7 +86,7 @@ fn faults_in_the_local_store_are_caught() {
     });
     assert_caught("in victim, an operand overruns its buffer", |plan| {
         for step in &mut code(plan).steps {
-            if let Work::Map { each, .. } = &mut step.work {
+            if let Work::Map(Map { each, .. }) = &mut step.work {
                 each[0].inputs[0].offset += 1 << 20;
             }
         }

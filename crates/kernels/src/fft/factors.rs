@@ -26,13 +26,10 @@ impl Factors {
 
     /// The first `count` groups of `size` entries, over and over.
     #[inline(always)]
-    pub(super) fn cycle<const ALONG: bool>(
-        &self,
-        count: usize,
-        size: usize,
-    ) -> impl Iterator<Item = Entries<'_, ALONG>> {
+    pub(super) fn cycle<const ALONG: bool>(&self, count: usize, size: usize) -> Cycle<'_, ALONG> {
         let numbers = size * if ALONG { LANES } else { 1 };
-        self.numbers[self.start..][..count * numbers].chunks_exact(numbers).map(Entries).cycle()
+        let all = &self.numbers[self.start..][..count * numbers];
+        Cycle { all, rest: all, numbers }
     }
 
     /// Number `index` of the groups of `size` entries.
@@ -40,6 +37,21 @@ impl Factors {
     pub(super) fn group<const ALONG: bool>(&self, index: usize, size: usize) -> Entries<'_, ALONG> {
         let numbers = size * if ALONG { LANES } else { 1 };
         Entries(&self.numbers[self.start + index * numbers..][..numbers])
+    }
+}
+
+pub(super) struct Cycle<'a, const ALONG: bool> {
+    all: &'a [f32],
+    rest: &'a [f32],
+    numbers: usize,
+}
+
+impl<'a, const ALONG: bool> Cycle<'a, ALONG> {
+    #[inline(always)]
+    pub fn next(&mut self) -> Entries<'a, ALONG> {
+        let (group, rest) = if self.rest.len() < self.numbers { self.all } else { self.rest }.split_at(self.numbers);
+        self.rest = rest;
+        Entries(group)
     }
 }
 

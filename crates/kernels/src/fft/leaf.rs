@@ -7,16 +7,15 @@ use super::factors::Entries;
 use super::{Factors, Kind};
 use crate::complex::{Complex, PAIR};
 use crate::level::parts;
-use crate::memory::Indexed;
+use crate::memory::{Indexed, OwnedTable};
 use crate::transpose::transpose_in_place;
 use crate::{Core, LANES};
 
 /// Some leaves of a transform.
-#[derive(Clone, Copy)]
 pub(super) struct Leaves<'a> {
     pub base: usize,
     /// Across the lanes, each leaf's first element, which the others follow. Along them, all 16 elements of each.
-    pub slots: &'a [u32],
+    pub slots: &'a OwnedTable,
     /// The number of the first leaf within the transform.
     pub first: usize,
 }
@@ -54,7 +53,7 @@ macro_rules! sweep {
     ($core:ident, $leaves:ident, $leaf:ident => $body:expr) => {
         dispatch!($core.level, simd => {
             let (entries, items) = if ALONG { (R, 1) } else { (1, R) };
-            let all = $core.local.indexed($leaves.base, $leaves.slots, PAIR, (items, PAIR));
+            let all = $core.local.indexed($leaves.base, $leaves.slots.table(), PAIR, (items, PAIR));
             for index in 0..$leaves.slots.len() / entries {
                 let (butterflies, points) = (Butterflies::new(simd), all.entries(index * entries, entries));
                 for part in parts(simd) {
@@ -68,7 +67,7 @@ macro_rules! sweep {
 }
 
 impl Leaves<'_> {
-    pub fn run<const R: usize, const ALONG: bool>(self, core: &mut Core, kind: Kind) {
+    pub fn run<const R: usize, const ALONG: bool>(&self, core: &mut Core, kind: Kind) {
         match kind {
             Kind::Forward => self.forward::<R, ALONG>(core),
             Kind::Inverse => self.inverse::<R, ALONG>(core),
@@ -77,7 +76,7 @@ impl Leaves<'_> {
     }
 
     #[inline(never)]
-    fn forward<const R: usize, const ALONG: bool>(self, core: &mut Core) {
+    fn forward<const R: usize, const ALONG: bool>(&self, core: &mut Core) {
         sweep!(core, self, leaf => leaf.butterflies.forward::<R>(
             #[inline(always)]
             |k| leaf.load(k),
@@ -87,7 +86,7 @@ impl Leaves<'_> {
     }
 
     #[inline(never)]
-    fn inverse<const R: usize, const ALONG: bool>(self, core: &mut Core) {
+    fn inverse<const R: usize, const ALONG: bool>(&self, core: &mut Core) {
         sweep!(core, self, leaf => leaf.butterflies.forward::<R>(
             #[inline(always)]
             |k| leaf.load(k).swapped(),
@@ -98,7 +97,7 @@ impl Leaves<'_> {
 
     /// The bits of [`Leaves::forward`], a product with `spectrum`, and [`Leaves::inverse`].
     #[inline(never)]
-    fn convolve<const R: usize, const ALONG: bool>(self, core: &mut Core, spectrum: &Factors) {
+    fn convolve<const R: usize, const ALONG: bool>(&self, core: &mut Core, spectrum: &Factors) {
         if const { R != 16 } {
             sweep!(core, self, leaf => {
                 let spectrum = spectrum.group(leaf.number, 2 * R);
@@ -111,37 +110,39 @@ impl Leaves<'_> {
             });
             return self.inverse::<R, ALONG>(core);
         }
-        // Sixteen points do not fit the registers. Three sweeps of four at a time cost half what the spills would.
-        sweep!(core, self, leaf => unroll!(b < 4 => {
-            let mut x = leaf.butterflies.zeros();
-            unroll!(a < 4 => x[a] = leaf.load(4 * a + b));
-            leaf.butterflies.column::<4>(b, &mut x);
-            unroll!(a < 4 => leaf.store(4 * a + b, x[a]));
-        }));
+        // Sixteen points do not fit the registers, so the last four wait in their own slots between the three steps.
+        // Left to itself, the compiler spills far more.
+        const KEPT: usize = 3;
         sweep!(core, self, leaf => {
-            let spectrum = spectrum.group(leaf.number, 2 * R);
+            let (spectrum, mut kept) = (spectrum.group(leaf.number, 2 * R), leaf.butterflies.zeros());
+            unroll!(b < 4 => {
+                let mut x = leaf.butterflies.zeros();
+                for a in 0..4 { x[a] = leaf.load(4 * a + b); }
+                leaf.butterflies.column::<4>(b, &mut x);
+                for a in 0..4 { if a < KEPT { kept[(4 * a + b) % 16] = x[a] } else { leaf.store(4 * a + b, x[a]) } }
+            });
             unroll!(a < 4 => {
                 let mut x = leaf.butterflies.zeros();
-                unroll!(b < 4 => x[b] = leaf.load(4 * a + b));
+                for b in 0..4 { x[b] = if a < KEPT { kept[(4 * a + b) % 16] } else { leaf.load(4 * a + b) }; }
                 leaf.butterflies.simple::<4>(&mut x);
-                unroll!(b < 4 => x[b] = leaf.filtered(x[b], spectrum, 4 * b + a).swapped());
+                for b in 0..4 { x[b] = leaf.filtered(x[b], spectrum, 4 * b + a).swapped(); }
                 leaf.butterflies.column::<4>(a, &mut x);
-                unroll!(b < 4 => leaf.store(4 * a + b, x[b]));
+                for b in 0..4 { if a < KEPT { kept[(4 * a + b) % 16] = x[b] } else { leaf.store(4 * a + b, x[b]) } }
+            });
+            unroll!(b < 4 => {
+                let mut x = leaf.butterflies.zeros();
+                for a in 0..4 { x[a] = if a < KEPT { kept[(4 * a + b) % 16] } else { leaf.load(4 * a + b) }; }
+                leaf.butterflies.simple::<4>(&mut x);
+                for a in 0..4 { leaf.store(4 * a + b, x[a].swapped()); }
             });
         });
-        sweep!(core, self, leaf => unroll!(b < 4 => {
-            let mut x = leaf.butterflies.zeros();
-            unroll!(a < 4 => x[a] = leaf.load(4 * a + b));
-            leaf.butterflies.simple::<4>(&mut x);
-            unroll!(a < 4 => leaf.store(4 * a + b, x[a].swapped()));
-        }));
     }
 
     /// Along the lanes, a leaf's points start out in one element. This gives each of 16 leaves a lane, or undoes that.
     #[inline(never)]
-    pub fn transpose(self, core: &mut Core) {
+    pub fn transpose(&self, core: &mut Core) {
         dispatch!(core.level, simd => {
-            let all = core.local.indexed::<LANES>(self.base, self.slots, PAIR, (2, LANES));
+            let all = core.local.indexed::<LANES>(self.base, self.slots.table(), PAIR, (2, LANES));
             for tile in 0..self.slots.len() / LANES {
                 let rows = all.entries(tile * LANES, LANES);
                 unroll!(plane < 2 => transpose_in_place(

@@ -17,6 +17,7 @@ pub use factors::Factors;
 
 use self::leaf::Leaves;
 use crate::complex::PAIR;
+use crate::memory::OwnedTable;
 use crate::transfer::Packing;
 use crate::{Core, LANES, Readable};
 
@@ -55,12 +56,12 @@ struct Pass {
     /// Slots between the smaller blocks, padding included.
     stride: u32,
     /// The slot of the first point of each butterfly that one call does.
-    slots: Vec<u32>,
+    slots: OwnedTable,
     twiddles: Factors,
     /// Butterflies in a block, after which the twiddles repeat.
     period: usize,
-    /// If not, the pass is bound by L2, and leaves prefetching to the others.
-    in_l1: bool,
+    /// The work of a butterfly, for pacing prefetches. A pass that is bound by L2 leaves those to the others.
+    weight: usize,
 }
 
 /// Where the points of a transform lie in its buffer. Cheap to make, unlike an [`Fft`].
@@ -190,8 +191,9 @@ pub struct Work<'a> {
 pub struct Fft {
     layout: Layout,
     passes: Vec<Pass>,
-    /// The leaves of a block that fits L1; with [`Lanes::Along`], all elements in the order of their frequencies' residues.
-    leaf_slots: Vec<u32>,
+    /// The leaves of a block that fits L1; with [`Lanes::Along`], all elements in the order of their frequencies'
+    /// residues, in chunks that fit L1.
+    leaf_slots: Vec<OwnedTable>,
 }
 
 impl Fft {
@@ -213,17 +215,20 @@ impl Fft {
                 Pass {
                     radix,
                     stride,
-                    slots: layout.slots_in_call(depth),
+                    slots: OwnedTable::new(layout.slots_in_call(depth)),
                     twiddles,
                     period,
-                    in_l1: depth >= layout.depth_in_l1(),
+                    weight: if depth >= layout.depth_in_l1() { radix } else { 0 },
                 }
             })
             .collect();
         let leaf_slots = if lanes == Lanes::Along {
             slots_of(layout.digits.iter().rev())
+                .chunks(ELEMENTS_IN_L1 / 2)
+                .map(|chunk| OwnedTable::new(chunk.to_vec()))
+                .collect()
         } else {
-            layout.slots_in_call(layout.twiddled_passes())
+            vec![OwnedTable::new(layout.slots_in_call(layout.twiddled_passes()))]
         };
         Self { layout, passes, leaf_slots }
     }
@@ -264,8 +269,8 @@ impl Fft {
         if forward {
             self.descend::<true>(core, 0, base, 0, source, &Work { kind: Kind::Forward, ..*work });
         }
-        for (chunk, slots) in self.leaf_slots.chunks(ELEMENTS_IN_L1 / 2).enumerate() {
-            let leaves = Leaves { base, slots, first: chunk * ELEMENTS_IN_L1 / 2 / LANES };
+        for (chunk, slots) in self.leaf_slots.iter().enumerate() {
+            let leaves = &Leaves { base, slots, first: chunk * ELEMENTS_IN_L1 / 2 / LANES };
             if forward {
                 leaves.transpose(core);
             }
@@ -292,7 +297,7 @@ impl Fft {
     ) {
         let Some(pass) = self.passes.get(depth) else {
             if let (false, Some(&(radix, _))) = (ALONG, self.layout.digits.last()) {
-                let leaves = Leaves { base, slots: &self.leaf_slots, first: block * self.leaf_slots.len() };
+                let leaves = Leaves { base, slots: &self.leaf_slots[0], first: block * self.leaf_slots[0].len() };
                 with_radix!(radix, R => leaves.run::<R, false>(core, work.kind));
             }
             return;
@@ -302,7 +307,7 @@ impl Fft {
         }
         let (inner, blocks) = (
             Work { window: None, scale: None, first_needed: 0, ..*work },
-            if depth < self.layout.depth_in_l1() { pass.radix } else { 1 },
+            if pass.weight == 0 { pass.radix } else { 1 },
         );
         for position in 0..blocks {
             let base = base + position * pass.stride as usize * PAIR;

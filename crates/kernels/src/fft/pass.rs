@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 
 use super::butterfly::Butterflies;
-use super::factors::{Entries, Factors};
+use super::factors::{Cycle, Entries, Factors};
 use super::{Legs, Pass};
 use crate::complex::{Complex, PAIR};
 use crate::level::parts;
@@ -15,12 +15,12 @@ impl Pass {
     /// The points of each butterfly.
     #[inline(always)]
     fn butterflies<'a, const R: usize>(&self, local: Writable<'a>, base: usize) -> Indexed<'a, '_, true, PAIR> {
-        local.indexed(base, &self.slots, PAIR, (R, self.stride as usize * PAIR))
+        local.indexed(base, self.slots.table(), PAIR, (R, self.stride as usize * PAIR))
     }
 
     /// The twiddles of each butterfly.
     #[inline(always)]
-    fn twiddles<const R: usize, const ALONG: bool>(&self) -> impl Iterator<Item = Entries<'_, ALONG>> {
+    fn twiddles<const R: usize, const ALONG: bool>(&self) -> Cycle<'_, ALONG> {
         self.twiddles.cycle(self.period, 2 * (R - 1))
     }
 
@@ -53,8 +53,9 @@ impl Pass {
         let remote = source.map(|legs| Bundle::<false, PAIR, R>::new(legs.step, count, |leg| legs.starts[leg]));
         let interleaved = source.is_some_and(|legs| legs.packing == Packing::Interleaved);
         let (points, butterflies) = (self.butterflies::<R>(core.local, base), Butterflies::new(simd));
-        for (index, twiddles) in (0..count).zip(self.twiddles::<R, ALONG>()) {
-            let legs = points.at(index);
+        let (mut cycle, weight) = (self.twiddles::<R, ALONG>(), self.weight);
+        for index in 0..count {
+            let (legs, twiddles) = (points.at(index), cycle.next());
             for part in parts(simd) {
                 let mut x = butterflies.zeros();
                 match &remote {
@@ -76,7 +77,7 @@ impl Pass {
                     |k, value| twiddled(simd, value, twiddles, k, part).store(legs, k, part),
                 );
             }
-            core.prefetch.advance(if self.in_l1 { R } else { 0 });
+            core.prefetch.advance(weight);
         }
     }
 
@@ -105,8 +106,9 @@ impl Pass {
         first_leg: usize,
     ) {
         let (points, butterflies) = (self.butterflies::<R>(core.local, base), Butterflies::new(simd));
-        for (index, twiddles) in (0..self.slots.len()).zip(self.twiddles::<R, ALONG>()) {
-            let legs = points.at(index);
+        let (mut cycle, weight) = (self.twiddles::<R, ALONG>(), self.weight);
+        for index in 0..self.slots.len() {
+            let (legs, twiddles) = (points.at(index), cycle.next());
             for part in parts(simd) {
                 butterflies.forward::<R>(
                     #[inline(always)]
@@ -119,7 +121,7 @@ impl Pass {
                     },
                 );
             }
-            core.prefetch.advance(if self.in_l1 { R } else { 0 });
+            core.prefetch.advance(weight);
         }
     }
 }

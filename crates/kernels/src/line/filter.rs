@@ -4,7 +4,8 @@ use fearless_simd::prelude::*;
 
 use crate::complex::Complex;
 use crate::level::parts;
-use crate::map::{larger, smaller};
+use crate::math::{larger, smaller};
+use crate::memory::Bundle;
 use crate::{Core, LANES, Line};
 
 /// Output `m` is the sum of `taps[k]` times the element `m * hop + k` of `input`.
@@ -30,8 +31,8 @@ fn fir_blocks<S: Simd, const N: usize>(
 ) -> usize {
     let (local, mut first) = (core.local, outputs.start);
     while first + N <= outputs.end {
-        let start = |index: usize| (local, input.skip((first + index) * hop).offset);
-        let windows = crate::memory::Bundle::<true, LANES, N>::new(input.step as isize, taps.len(), start);
+        let (start, step) = (input.skip(first * hop).offset, input.step as isize);
+        let windows = Bundle::<true, LANES, N>::even(local, start, hop as isize * step, step, taps.len());
         let results = local.line::<LANES>(output.skip(first), N);
         for part in parts(simd) {
             let mut sums = [S::f32s::splat(simd, 0.0); N];

@@ -6,32 +6,49 @@ use super::patch::Stretch;
 use super::{Packing, Patch, Slots};
 use crate::complex::{Complex, PAIR};
 use crate::level::parts;
-use crate::memory::{Indexed, Strided};
+use crate::memory::{Indexed, Strided, Table};
 use crate::transpose::transpose;
 use crate::{Core, LANES, Readable, Writable};
 
+/// Elements that are moved between one prefetch and the next.
+const RUN: usize = 8;
+
+/// Calls `copy(element, its place in the local store)` for each of `elements`, which have `WIDTH` numbers each.
+#[inline(always)]
+fn each_element<const WIDTH: usize>(core: &mut Core, elements: Slots, copy: impl Fn(usize, Strided<true, WIDTH>)) {
+    let (count, mut first) = (elements.slots.len(), 0);
+    let local = core.local.indexed::<WIDTH>(elements.base, Table::new(elements.slots), WIDTH, (1, 0));
+    while count - first >= RUN {
+        let run = local.entries(first, RUN);
+        unroll!(element < RUN => copy(first + element, run.at(element)));
+        core.prefetch.advance(RUN / 2);
+        first += RUN;
+    }
+    (first..count).for_each(
+        #[inline(always)]
+        |element| copy(element, local.at(element)),
+    );
+    core.prefetch.advance((count - first).div_ceil(2));
+}
+
 pub(super) fn get_vectors(core: &mut Core, memory: Readable, patch: &Patch, to: Slots) {
     dispatch!(core.level, simd => {
-        let (count, packing) = (to.slots.len(), patch.packing);
-        if packing == Packing::Real {
-            let (from, to) = (memory.strided::<LANES>(patch.start(0), patch.step, count), to.vectors(core.local, 1));
-            for element in 0..count {
-                to.at(element).store(0, 0, from.load::<_, f32x16<_>>(simd, element, 0));
-                core.prefetch.every(element);
-            }
-            return;
+        let count = to.slots.len();
+        if patch.packing == Packing::Real {
+            let from = memory.strided::<LANES>(patch.start(0), patch.step, count);
+            return inlined!(each_element(core, to, |element, to: Strided<true, LANES>| {
+                to.store(0, 0, from.load::<_, f32x16<_>>(simd, element, 0));
+            }));
         }
         let from = memory.strided::<PAIR>(patch.start(0), patch.step, count);
-        let to = core.local.indexed(to.base, to.slots, PAIR, (1, 0));
-        for element in 0..count {
-            for part in parts(simd) {
-                match packing {
-                    Packing::Interleaved => Complex::load_interleaved(simd, from, element, part).store(to.at(element), 0, part),
-                    _ => Complex::load(simd, from, element, part).store(to.at(element), 0, part),
-                }
-            }
-            core.prefetch.every(element);
+        if patch.packing == Packing::Interleaved {
+            return inlined!(each_element(core, to, |element, to| for part in parts(simd) {
+                Complex::load_interleaved(simd, from, element, part).store(to, 0, part);
+            }));
         }
+        inlined!(each_element(core, to, |element, to| for part in parts(simd) {
+            Complex::load(simd, from, element, part).store(to, 0, part);
+        }));
     });
 }
 
@@ -41,44 +58,39 @@ pub(super) fn put_vectors<const STREAMING: bool>(core: &mut Core, from: Slots, m
 
 #[inline(always)]
 fn put_each<S: Simd, const STREAMING: bool>(simd: S, core: &mut Core, from: Slots, memory: Writable, patch: &Patch) {
-    let (count, packing) = (from.slots.len(), patch.packing);
-    if packing == Packing::Real {
-        let (from, to) = (from.vectors(core.local, 1), memory.strided::<LANES>(patch.start(0), patch.step, count));
-        for element in 0..count {
-            for part in parts(simd) {
-                to.put::<S, STREAMING>(element, part, from.at(element).load(simd, 0, part));
-            }
-            core.prefetch.every(element);
-        }
-        return;
+    let count = from.slots.len();
+    if patch.packing == Packing::Real {
+        let to = memory.strided::<LANES>(patch.start(0), patch.step, count);
+        return inlined!(each_element(core, from, |element, from: Strided<true, LANES>| for part in parts(simd) {
+            to.put::<S, STREAMING>(element, part, from.load(simd, 0, part));
+        }));
     }
-    let from = core.local.indexed(from.base, from.slots, PAIR, (1, 0));
     let to = memory.strided::<PAIR>(patch.start(0), patch.step, count);
-    for element in 0..count {
-        for part in parts(simd) {
-            let Complex { re, im } = Complex::load(simd, from.at(element), 0, part);
-            if packing == Packing::Interleaved {
-                let (low, high) = re.interleave(im);
-                to.put::<S, STREAMING>(element, 2 * part, low);
-                to.put::<S, STREAMING>(element, 2 * part + S::f32s::LEN, high);
-            } else {
-                to.put::<S, STREAMING>(element, part, re);
-                to.put::<S, STREAMING>(element, LANES + part, im);
-            }
-        }
-        core.prefetch.every(element);
+    if patch.packing == Packing::Interleaved {
+        return inlined!(each_element(core, from, |element, from| for part in parts(simd) {
+            let Complex { re, im } = Complex::load(simd, from, 0, part);
+            let (low, high) = re.interleave(im);
+            to.put::<S, STREAMING>(element, 2 * part, low);
+            to.put::<S, STREAMING>(element, 2 * part + S::f32s::LEN, high);
+        }));
     }
+    inlined!(each_element(core, from, |element, from: Strided<true, PAIR>| {
+        for part in (0..PAIR).step_by(S::f32s::LEN) {
+            to.put::<S, STREAMING>(element, part, from.load(simd, 0, part));
+        }
+    }));
 }
 
-/// The local side of a stretch. Each element gives `VECTORS` rows of a square: 2 if parts alternate in memory.
+/// The local side of a stretch. Each element has `WIDTH` numbers, and gives `VECTORS` rows of a square: 2 if parts
+/// alternate in memory.
 #[derive(Clone, Copy)]
-struct Squares<'a, 's, const VECTORS: usize>(Indexed<'a, 's, true, LANES>);
+struct Squares<'a, 's, const WIDTH: usize, const VECTORS: usize>(Indexed<'a, 's, true, LANES>);
 
-impl<'a, 's, const VECTORS: usize> Squares<'a, 's, VECTORS> {
+impl<'a, 's, const WIDTH: usize, const VECTORS: usize> Squares<'a, 's, WIDTH, VECTORS> {
     #[inline(always)]
-    fn new(local: Writable<'a>, elements: Slots<'s>, packing: Packing, stretch: Stretch) -> Self {
+    fn new(local: Writable<'a>, elements: Slots<'s>, stretch: Stretch) -> Self {
         let slots = &elements.slots[stretch.element..][..stretch.squares * LANES / VECTORS];
-        Self(local.indexed(elements.base + stretch.plane, slots, packing.parts() * LANES, (VECTORS, LANES)))
+        Self(local.indexed(elements.base + stretch.plane, Table::new(slots), WIDTH, (VECTORS, LANES)))
     }
 
     #[inline(always)]
@@ -86,32 +98,44 @@ impl<'a, 's, const VECTORS: usize> Squares<'a, 's, VECTORS> {
         Self(self.0.entries(square * LANES / VECTORS, LANES / VECTORS))
     }
 
-    /// The view that holds a row of the first square, and the row's item in it.
+    /// One row of the first square.
     #[inline(always)]
-    fn row(self, row: usize) -> (Strided<'a, true, LANES>, usize) {
-        (self.0.at(row / VECTORS), row % VECTORS)
+    fn row(self, row: usize) -> Strided<'a, true, LANES> {
+        self.0.at(row / VECTORS).window(row % VECTORS, 1)
     }
+}
+
+/// Evaluates `$body` with `$squares` as the local side of a stretch of memory that has this packing.
+macro_rules! with_squares {
+    ($core:ident, $packing:expr, $elements:ident, $stretch:ident, $simd:ident, $squares:ident => $body:expr) => {
+        with_squares!(@among $core, $packing, $elements, $stretch, $simd, $squares, $body, Real LANES 1, Planar PAIR 1, Interleaved PAIR 2)
+    };
+    (@among $core:ident, $packing:expr, $elements:ident, $stretch:ident, $simd:ident, $squares:ident, $body:expr, $($case:ident $width:ident $vectors:literal),*) => {
+        match $packing {
+            $(Packing::$case => dispatch!($core.level, $simd => {
+                let $squares = Squares::<$width, $vectors>::new($core.local, $elements, $stretch);
+                $body
+            }),)*
+        }
+    };
 }
 
 /// Absent lanes get a copy of another.
 pub(super) fn get_squares(core: &mut Core, memory: Readable, patch: &Patch, stretch: Stretch, to: Slots) {
-    fn get<const VECTORS: usize>(core: &mut Core, memory: Readable, patch: &Patch, stretch: Stretch, to: Slots) {
-        dispatch!(core.level, simd => {
-            let (rows, squares) = (patch.rows(memory, stretch), Squares::<VECTORS>::new(core.local, to, patch.packing, stretch));
-            for square in 0..stretch.squares {
-                let targets = squares.square(square);
-                transpose(
-                    simd,
-                    #[inline(always)]
-                    |lane, at| rows.run(lane).load(simd, square, at),
-                    #[inline(always)]
-                    |row, at, vector| targets.row(row).0.store(targets.row(row).1, at, vector),
-                );
-                core.prefetch.advance(LANES / 2);
-            }
-        });
-    }
-    (if patch.packing == Packing::Interleaved { get::<2> } else { get::<1> })(core, memory, patch, stretch, to);
+    with_squares!(core, patch.packing, to, stretch, simd, squares => {
+        let rows = patch.rows(memory, stretch);
+        for square in 0..stretch.squares {
+            let targets = squares.square(square);
+            transpose(
+                simd,
+                #[inline(always)]
+                |lane, at| rows.run(lane).load(simd, square, at),
+                #[inline(always)]
+                |row, at, vector| targets.row(row).store(0, at, vector),
+            );
+            core.prefetch.advance(LANES / 2);
+        }
+    });
 }
 
 /// `FULL` says that no lane is absent.
@@ -122,33 +146,27 @@ pub(super) fn put_squares<const STREAMING: bool, const FULL: bool>(
     patch: &Patch,
     stretch: Stretch,
 ) {
-    match patch.packing {
-        Packing::Interleaved => {
-            dispatch!(core.level, simd => put_turned::<_, 2, STREAMING, FULL>(simd, core, from, memory, patch, stretch))
-        }
-        _ => {
-            dispatch!(core.level, simd => put_turned::<_, 1, STREAMING, FULL>(simd, core, from, memory, patch, stretch))
-        }
-    }
+    with_squares!(core, patch.packing, from, stretch, simd, squares => {
+        put_turned::<_, _, _, STREAMING, FULL>(simd, core, squares, memory, patch, stretch)
+    });
 }
 
 #[inline(always)]
-fn put_turned<S: Simd, const VECTORS: usize, const STREAMING: bool, const FULL: bool>(
+fn put_turned<S: Simd, const WIDTH: usize, const VECTORS: usize, const STREAMING: bool, const FULL: bool>(
     simd: S,
     core: &mut Core,
-    from: Slots,
+    squares: Squares<WIDTH, VECTORS>,
     memory: Writable,
     patch: &Patch,
     stretch: Stretch,
 ) {
-    let (rows, squares) =
-        (patch.rows(memory, stretch), Squares::<VECTORS>::new(core.local, from, patch.packing, stretch));
+    let rows = patch.rows(memory, stretch);
     for square in 0..stretch.squares {
         let sources = squares.square(square);
         transpose(
             simd,
             #[inline(always)]
-            |row, at| sources.row(row).0.load(simd, sources.row(row).1, at),
+            |row, at| sources.row(row).load(simd, 0, at),
             #[inline(always)]
             |lane, at, vector| {
                 if FULL || patch.has(lane) {

@@ -9,7 +9,7 @@ mod patch;
 use fearless_simd::{f32x16, prelude::*};
 pub use patch::{Packing, Patch, Starts};
 
-use crate::memory::Indexed;
+use crate::memory::{Indexed, Table};
 use crate::{Core, LANES, Readable, Writable};
 
 /// Some elements of a local buffer.
@@ -24,7 +24,7 @@ impl<'s> Slots<'s> {
     /// The elements, each with its `parts` vectors as the items of a view.
     #[inline(always)]
     fn vectors<'a>(self, local: Writable<'a>, parts: usize) -> Indexed<'a, 's, true, LANES> {
-        local.indexed(self.base, self.slots, parts * LANES, (parts, LANES))
+        local.indexed(self.base, Table::new(self.slots), parts * LANES, (parts, LANES))
     }
 }
 
@@ -53,17 +53,18 @@ pub fn get(core: &mut Core, memory: Readable, patch: &Patch, to: Slots) {
 /// Copies `from` to `patch` of `memory`; past the caches where it can, if `streaming`.
 pub fn put(core: &mut Core, from: Slots, memory: Writable, patch: &Patch, streaming: bool) {
     let (count, mut done) = (from.slots.len(), 0);
-    // A cache line that is streamed in pieces costs far more than one that is cached.
-    let aligned = |lane: usize| memory.address(patch.start(lane)).is_multiple_of(LANES * size_of::<f32>());
     if patch.lanes_adjoin() {
-        return match streaming && aligned(0) && patch.step % LANES as isize == 0 {
+        return match streaming && patch.has_aligned_vectors(memory) {
             true => fast::put_vectors::<true>(core, from, memory, patch),
             false => fast::put_vectors::<false>(core, from, memory, patch),
         };
     }
     if patch.elements_adjoin(count) {
         let (stretches, left) = patch.stretches(count);
-        let streaming = streaming && patch.present == u16::MAX && (0..LANES).all(aligned) && stretches[1].element == 0;
+        let streaming = streaming
+            && patch.present == u16::MAX
+            && (0..LANES).all(|lane| patch.starts_a_line(memory, lane))
+            && stretches[1].element == 0;
         for stretch in stretches.into_iter().filter(|stretch| stretch.squares > 0) {
             match (streaming, patch.present == u16::MAX) {
                 (true, _) => fast::put_squares::<true, true>(core, from, memory, patch, stretch),
@@ -142,7 +143,7 @@ fn each_number<const WRITABLE: bool, const PARTS: usize>(
     for start in (first..local.slots.len()).step_by(run) {
         let slots = &local.slots[start..local.slots.len().min(start + run)];
         for lane in patch.lanes() {
-            let numbers = core.local.indexed::<1>(local.base + lane, slots, PARTS * LANES, (PARTS, LANES));
+            let numbers = core.local.indexed::<1>(local.base + lane, Table::new(slots), PARTS * LANES, (PARTS, LANES));
             let rows: [_; PARTS] = std::array::from_fn(|part| {
                 memory.strided::<1>(patch.offset(lane, start) + part * patch.packing.imag(), patch.step, slots.len())
             });

@@ -58,6 +58,29 @@ impl Patch<'_> {
         adjoin && self.present == u16::MAX && self.block_step == LANES as isize * self.step
     }
 
+    /// Whether each element starts a cache line, where the lanes adjoin. Only whole lines are worth streaming.
+    #[inline]
+    pub(crate) fn has_aligned_vectors<const WRITABLE: bool>(&self, memory: Memory<WRITABLE>) -> bool {
+        self.starts_a_line(memory, 0) && self.step % LANES as isize == 0
+    }
+
+    #[inline]
+    pub(super) fn starts_a_line<const WRITABLE: bool>(&self, memory: Memory<WRITABLE>, lane: usize) -> bool {
+        memory.address(self.start(lane)).is_multiple_of(LANES * size_of::<f32>())
+    }
+
+    /// The patch without its first `elements`. Its lanes must adjoin, unless those are none.
+    #[inline]
+    pub fn skip(&self, elements: usize) -> Self {
+        let starts = match self.starts {
+            Starts::Even { first, step } => {
+                Starts::Even { first: first.wrapping_add_signed(elements as isize * self.step), step }
+            }
+            each => each,
+        };
+        Self { starts, ..*self }
+    }
+
     #[inline(always)]
     pub fn start(&self, lane: usize) -> usize {
         match &self.starts {
@@ -94,9 +117,12 @@ impl Patch<'_> {
         memory: Memory<'a, WRITABLE>,
         stretch: Stretch,
     ) -> Bundle<'a, WRITABLE, LANES, LANES> {
+        let step = if self.packing == Packing::Interleaved { self.block_step / 2 } else { self.block_step };
+        if let (Starts::Even { step: apart, .. }, u16::MAX) = (self.starts, self.present) {
+            return Bundle::even(memory, self.offset(0, stretch.element) + stretch.plane, apart, step, stretch.squares);
+        }
         let any = self.present.trailing_zeros() as usize;
         let start = |lane| self.offset(if self.has(lane) { lane } else { any }, stretch.element) + stretch.plane;
-        let step = self.block_step / self.packing.unit() as isize;
         Bundle::new(step, stretch.squares, |lane| (memory, start(lane)))
     }
 

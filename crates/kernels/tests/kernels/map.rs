@@ -1,13 +1,14 @@
 //! The elementwise opcodes against the standard library's functions in double precision.
 
 use gedae_kernels::map::Arithmetic::{self, *};
-use gedae_kernels::map::{BLOCK, DOUBLE, Instruction, Opcode, Operand, run};
-use gedae_kernels::{LANES, Level, Line, uniform};
+use gedae_kernels::map::{DOUBLE, Instruction, Opcode, Operand, Port, Ports, Program, Results, TILE};
+use gedae_kernels::transfer::{Packing, Patch, Starts};
+use gedae_kernels::{Core, LANES, Level, Line, uniform};
 
 use crate::{after, assert_needs_local, noise};
 
-/// Two blocks and a part of one.
-const ELEMENTS: usize = 2 * BLOCK + 3;
+/// Many tiles and a part of one.
+const ELEMENTS: usize = 16 * TILE + 3;
 const NUMBERS: usize = ELEMENTS * LANES;
 
 /// Every pair of awkward values, and then ordinary ones. None is denormal, since an SPE sees those as zero.
@@ -33,17 +34,24 @@ fn operand(offset: usize, step: usize) -> Operand {
     Operand { line: Line { offset, step }, temporary: false }
 }
 
+/// Runs a program on the local store alone.
+fn run(core: &mut Core, program: &[Instruction], results: Results) {
+    Program::new(program, &[], results).run(core, &Ports::default(), 0..ELEMENTS);
+}
+
 /// Both results of one instruction.
 fn results(level: Level, opcode: Opcode, inputs: &[Vec<f32>]) -> [Vec<f64>; 2] {
     let width = if matches!(opcode, Opcode::Double(_) | Opcode::Widen | Opcode::Join) { DOUBLE } else { LANES };
     let outputs = [0, 1].map(|index| operand(index * ELEMENTS * width, width));
-    let mut instruction = Instruction { opcode, inputs: Default::default(), outputs };
+    let has_two = matches!(opcode, Opcode::ComplexMultiply | Opcode::Single(Cis) | Opcode::Double(Cis));
+    let mut instruction =
+        Instruction { opcode, inputs: Vec::new(), outputs: outputs[..=usize::from(has_two)].to_vec() };
     let mut local = vec![0.0; 2 * ELEMENTS * width];
-    for (place, input) in instruction.inputs.iter_mut().zip(inputs) {
-        *place = operand(local.len(), input.len() / ELEMENTS);
+    for input in inputs {
+        instruction.inputs.push(operand(local.len(), input.len() / ELEMENTS));
         local.extend(input);
     }
-    let local = after(level, &local, |core| run(core, &[instruction], ELEMENTS));
+    let local = after(level, &local, |core| run(core, &[instruction], Results::All));
     let number = |words: &[f32]| match *words {
         [low, high] => f64::from_bits(u64::from(high.to_bits()) << 32 | u64::from(low.to_bits())),
         _ => words[0].into(),
@@ -79,10 +87,19 @@ const FUNCTIONS: &[(Arithmetic, f64, Formula)] = &[
     (Log, 3.0, |[a, ..]| a.ln()),
     (Log2, 3.0, |[a, ..]| a.log2()),
     (Log10, 3.0, |[a, ..]| a.log10()),
+    (Decibels, 3.0, |[a, floor, _]| if a.is_nan() { a } else { (10.0 * a.max(0.0).log10()).max(floor) }),
     (Tan, 0.0, |[a, ..]| a.tan()),
     (Asin, 0.0, |[a, ..]| a.asin()),
     (Acos, 0.0, |[a, ..]| a.acos()),
 ];
+
+fn arity(function: Arithmetic) -> usize {
+    match function {
+        Copy | Negate | Abs | Sqrt | Floor | Round | Exp | Log | Log2 | Log10 | Tan | Asin | Acos => 1,
+        Select => 3,
+        _ => 2,
+    }
+}
 
 /// Within a relative `tolerance`, or nearer than a denormal. Zeros must have the same sign.
 fn agree(actual: f64, wanted: f64, tolerance: f64) -> bool {
@@ -97,8 +114,11 @@ fn functions_agree_with_the_standard_library() {
     let (arguments, mut faults) = (arguments(), Vec::new());
     for level in Level::available() {
         for &(function, epsilons, formula) in FUNCTIONS {
-            let [single, _] = results(level, Opcode::Single(function), &arguments.each_ref().map(|x| singles(x)));
-            let [double, _] = results(level, Opcode::Double(function), &arguments.each_ref().map(|x| doubles(x)));
+            let used = &arguments[..arity(function)];
+            let [single, _] =
+                results(level, Opcode::Single(function), &used.iter().map(|x| singles(x)).collect::<Vec<_>>());
+            let [double, _] =
+                results(level, Opcode::Double(function), &used.iter().map(|x| doubles(x)).collect::<Vec<_>>());
             for index in 0..NUMBERS {
                 let given = arguments.each_ref().map(|argument| argument[index]);
                 let (single, double, wanted) = (single[index], double[index], formula(given));
@@ -187,23 +207,62 @@ fn complex_numbers_multiply() {
 }
 
 fn unary(function: Arithmetic, input: Operand, output: Operand) -> Instruction {
-    Instruction { opcode: Opcode::Single(function), inputs: [input; 4], outputs: [output; 2] }
+    Instruction { opcode: Opcode::Single(function), inputs: vec![input], outputs: vec![output] }
+}
+
+/// Random programs on a few rows and temporaries, in which every operand is written over and over.
+#[test]
+fn accumulators_give_what_memory_would() {
+    const ROWS: usize = 4;
+    let temporary = |index: usize| Operand { temporary: true, ..operand(ROWS * NUMBERS + index * TILE * LANES, LANES) };
+    let places: Vec<_> = (0..ROWS).map(|row| operand(row * NUMBERS, LANES)).chain((0..2).map(temporary)).collect();
+    let functions =
+        FUNCTIONS.iter().filter(|entry| [Copy, Add, Subtract, Multiply, Negate, Max, Abs, Select].contains(&entry.0));
+    let (functions, local) = (functions.collect::<Vec<_>>(), noise(1, ROWS * NUMBERS + 2 * TILE * LANES));
+    for seed in 0..100 {
+        let mut draws = (0..).map(|position| uniform(seed, position));
+        let mut pick = |count: usize| (draws.next().unwrap() * count as f32) as usize % count;
+        let mut program = vec![unary(Copy, places[0], places[ROWS]), unary(Copy, places[1], places[ROWS + 1])];
+        let mut wanted: Vec<_> =
+            [0, 1, 2, 3, 0, 1].iter().map(|row| local[row * NUMBERS..][..NUMBERS].to_vec()).collect();
+        for _ in 0..12 {
+            let (&(function, _, formula), [a, b, c, to]) =
+                (functions[pick(functions.len())], [(); 4].map(|()| pick(places.len())));
+            let inputs = [a, b, c].iter().take(arity(function)).map(|input| places[*input]).collect();
+            program.push(Instruction { opcode: Opcode::Single(function), inputs, outputs: vec![places[to]] });
+            wanted[to] = (0..NUMBERS).map(|at| formula([a, b, c].map(|row| wanted[row][at].into())) as f32).collect();
+        }
+        for level in Level::available() {
+            let actual = after(level, &local, |core| run(core, &program, Results::Kept(&places[..ROWS])));
+            assert!(actual[..ROWS * NUMBERS] == wanted[..ROWS].concat(), "{} {program:?}", level.name());
+        }
+    }
 }
 
 #[test]
-fn a_temporary_takes_the_room_of_one_block() {
-    let (row, local) = (operand(0, LANES), noise(1, NUMBERS + BLOCK * LANES));
-    let temporary = Operand { temporary: true, ..operand(NUMBERS, LANES) };
+fn a_program_gets_and_puts_for_itself() {
+    let (re, im, input) = (operand(0, 2 * LANES), operand(LANES, 2 * LANES), noise(1, 2 * NUMBERS));
+    let starts = Starts::Even { first: 0, step: 2 };
+    let patch = Patch { packing: Packing::Interleaved, present: u16::MAX, starts, step: 32, block_step: 512 };
+    // Backwards, and without the first element.
+    let order: Vec<_> = (0..ELEMENTS as u32).rev().collect();
+    let results = Results::Put { parts: &[re, im], order: &order };
+    let program = Program::new(&[unary(Negate, im, im)], &[vec![re, im]], results);
+    let conjugates: Vec<_> = input.chunks(2).flat_map(|pair| [pair[0], -pair[1]]).collect();
+    let wanted: Vec<_> = conjugates.chunks(2 * LANES).skip(1).rev().flatten().copied().collect();
     for level in Level::available() {
-        let program = [unary(Abs, row, temporary), unary(Negate, temporary, row)];
-        let actual = after(level, &local, |core| run(core, &program, ELEMENTS));
-        assert!(actual.iter().zip(&local[..NUMBERS]).all(|(actual, x)| *actual == -x.abs()), "{}", level.name());
+        let mut output = vec![0.0; wanted.len()];
+        let mut ports =
+            Ports { output: Port::new(output.as_mut_slice().into(), &patch, ELEMENTS - 1), ..Ports::default() };
+        ports.inputs[0] = Port::new(input.as_slice().into(), &patch, ELEMENTS);
+        after(level, &[], |core| program.run(core, &ports, 0..ELEMENTS));
+        assert!(output == wanted, "{}", level.name());
     }
 }
 
 #[test]
 fn an_instruction_cannot_leave_the_local_store() {
     let (row, element) = (operand(0, LANES), operand(0, 0));
-    assert_needs_local(NUMBERS, |core| run(core, &[unary(Abs, row, element)], ELEMENTS));
-    assert_needs_local(NUMBERS, |core| run(core, &[unary(Abs, element, row)], ELEMENTS));
+    assert_needs_local(NUMBERS, |core| run(core, &[unary(Abs, row, element)], Results::All));
+    assert_needs_local(NUMBERS, |core| run(core, &[unary(Abs, element, row)], Results::All));
 }

@@ -1,7 +1,5 @@
 //! Elementwise boxes.
 
-use std::f64::consts::LOG10_2;
-
 use crate::ArgumentType::{Formula, Integers, Number, Scalar};
 use crate::expression::Scope;
 use crate::ir::Function;
@@ -67,12 +65,8 @@ fn decibels() -> BoxKind {
         .port(Port::new("x", "Real powers.").real())
         .default("floor", Number, -200, "The least result, in dB. Zero and negative powers give it.")
         .lower(|builder, call| {
-            let (zero, floor) = (builder.literal(0.0), builder.literal(call.get("floor")?));
-            // The floor is applied to the result, because as a power it may be too small for single precision.
-            let power = builder.map(Function::Max, &[call.input("x")?, zero]);
-            let octaves = builder.map(Function::Log2, &[power]);
-            let level = builder.multiply(octaves, 10.0 * LOG10_2);
-            Ok(builder.map(Function::Max, &[level, floor]))
+            let floor = builder.literal(call.get("floor")?);
+            Ok(builder.map(Function::Decibels, &[call.input("x")?, floor]))
         })
 }
 

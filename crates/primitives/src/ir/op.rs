@@ -129,6 +129,8 @@ pub enum Function {
     Log,
     Log2,
     Log10,
+    /// `10 * log10(x)` of `(x, floor)`, or the floor if that is more or `x` is negative.
+    Decibels,
     Tan,
     Asin,
     Acos,

@@ -72,6 +72,8 @@ pub(crate) fn apply(function: Function, operands: &[Complex64], all_complex: boo
         Function::Log => a.ln(),
         Function::Log2 => a.log2(),
         Function::Log10 => a.log10(),
+        Function::Decibels if a.is_nan() => a,
+        Function::Decibels => (10.0 * a.log10()).max(b),
         Function::Tan => a.tan(),
         Function::Asin => a.asin(),
         Function::Acos => a.acos(),

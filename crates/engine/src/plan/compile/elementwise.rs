@@ -10,7 +10,7 @@ use gedae_primitives::ir::{Function, Op, Precision};
 use super::registers::{Assembler, Register};
 use super::{Compiler, Request, Row, in_order, slot_count};
 use crate::plan::dataflow::Origin;
-use crate::schedule::{Operand, Order, Place, Resident, Span, Storage, Work};
+use crate::schedule::{Map, Operand, Order, Place, Resident, Span, Storage, Work};
 
 /// The real part, and the imaginary one if there is one.
 type Number = (Register, Option<Register>);
@@ -95,7 +95,8 @@ impl Compiler<'_> {
 
         let flops = members.iter().map(|member| self.flops(*member, span)).sum();
         let boxes: Vec<_> = members.iter().rev().map(|member| self.origin(*member)).collect();
-        self.step(Work::Map { once, each, count }, boxes, flops);
+        let results = results.into_iter().map(|(_, operand)| operand).collect();
+        self.step(Work::Map(Map { once, each, count, results, gets: Vec::new(), put: None }), boxes, flops);
         Row { place, owned: true }
     }
 
@@ -300,5 +301,5 @@ fn real_function(function: Function) -> Arithmetic {
             }
         };
     }
-    same_name!(Divide Modulo Pow Min Max Atan2 Hypot Less LessOrEqual Equal Abs Sqrt Exp Log Log2 Log10 Tan Asin Acos Floor Round)
+    same_name!(Divide Modulo Pow Min Max Atan2 Hypot Less LessOrEqual Equal Abs Sqrt Exp Log Log2 Log10 Decibels Tan Asin Acos Floor Round)
 }

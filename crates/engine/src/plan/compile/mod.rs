@@ -4,6 +4,7 @@
 //! oblige for free, views only change the order, and a copy is the last resort.
 
 mod elementwise;
+mod fuse;
 mod pack;
 mod registers;
 mod transform;
@@ -14,6 +15,7 @@ use gedae_kernels::LANES;
 use gedae_kernels::fft::Lanes;
 use gedae_primitives::ir::{BoxId, Op};
 
+pub(super) use self::fuse::fuse;
 use super::dataflow::{Dataflow, Origin, is_elementwise};
 use super::{flops, views};
 use crate::schedule::{Code, Local, LocalId, Order, Place, Span, Step, Storage, Transfer, Work};
@@ -202,8 +204,7 @@ impl Compiler<'_> {
             let order = in_order(row.place.order.len());
             row = Row { place: self.copy(row.place, order, value), owned: true };
         }
-        let own_line = entry.axes.iter().position(|axis| *axis == self.flow.line).expect("axes are a permutation");
-        let bound = views::bound(self.flow.node(value), gedae_primitives::ir::Axis(own_line));
+        let bound = views::bound(self.flow.node(value), views::own_axis(entry.axes, self.flow.line));
         self.step(Work::Mask { place: row.place.clone(), span: self.spans[value], bound }, [self.origin(value)], 0.0);
         row
     }

@@ -1,7 +1,7 @@
 //! Gives the values of an elementwise program their places.
 
 use gedae_kernels::LANES;
-use gedae_kernels::map::{Arithmetic, BLOCK, DOUBLE, Opcode};
+use gedae_kernels::map::{Arithmetic, DOUBLE, Opcode, TILE};
 
 use crate::schedule::{Instruction, LocalId, Operand};
 
@@ -83,7 +83,7 @@ impl Assembler {
                     Some(index) => free.remove(index),
                     None => {
                         let home = Operand { local: scratch, offset: size, step, temporary: !uniform };
-                        size += if uniform { width(*opcode) } else { step * BLOCK };
+                        size += if uniform { width(*opcode) } else { step * TILE };
                         home
                     }
                 });

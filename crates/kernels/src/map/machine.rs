@@ -1,0 +1,416 @@
+//! Runs a program's steps on one tile of elements after another.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+
+use super::tile::Tile;
+use super::{Arithmetic, Operand, Port, Ports, Program, TILE};
+use crate::complex::Complex;
+use crate::math::{self, Logarithm, larger, smaller};
+use crate::memory::Strided;
+use crate::transfer::Packing;
+use crate::{Core, LANES, Writable};
+
+/// An [`Operand`] in numbers too small to overflow, which keeps its checks short.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Address {
+    offset: u32,
+    /// 0, 16 or 32, unless it is to be splat.
+    step: u8,
+    /// From the first element of the row to that of a tile, for each element between.
+    advance: u8,
+}
+
+impl From<Operand> for Address {
+    fn from(Operand { line, temporary }: Operand) -> Self {
+        let step = line.step.try_into().expect("a row's elements adjoin");
+        let offset = line.offset.try_into().expect("a local store is under 16 GiB");
+        Self { offset, step, advance: if temporary { 0 } else { step } }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Step {
+    pub action: Action,
+    /// Which accumulators an action on single ones applies to, each with its own address.
+    pub halves: [bool; 2],
+    pub addresses: [Address; 2],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub(super) enum Action {
+    // On single accumulators.
+    Load,
+    Store,
+    Splat,
+    Add,
+    Subtract,
+    Multiply,
+    Negate,
+
+    /// From this input port. A real number may go to either accumulator.
+    Get(usize),
+    Put,
+    ComplexMultiply,
+    /// Of the first accumulator, the second and the first address, into the first accumulator.
+    Single(Arithmetic),
+    /// Of both accumulators and the addresses. A second result goes to the first address.
+    Double(Arithmetic),
+    Ramp(u32),
+    Widen,
+    Narrow,
+    Join,
+    Uniform(u64),
+}
+
+pub(super) fn run(core: &mut Core, program: &Program, ports: &Ports, elements: Range<usize>) {
+    dispatch!(core.level, simd => run_at(simd, core, program, ports, elements));
+}
+
+#[inline(always)]
+fn run_at<S: Simd>(simd: S, core: &mut Core, program: &Program, ports: &Ports, elements: Range<usize>) {
+    // The accumulators take half of the registers.
+    if const { S::f32s::LEN == LANES } {
+        let done = sweep::<S, TILE>(simd, core, program, ports, elements.clone());
+        sweep::<S, 1>(simd, core, program, ports, done..elements.end);
+    } else {
+        let done = sweep::<S, 4>(simd, core, program, ports, elements.clone());
+        if const { 2 * S::f32s::LEN == LANES } {
+            sweep::<S, 2>(simd, core, program, ports, done..elements.end);
+        }
+    }
+}
+
+/// Does as many whole tiles as there are, and returns the first element that is left.
+#[inline(always)]
+fn sweep<S: Simd, const N: usize>(
+    simd: S,
+    core: &mut Core,
+    program: &Program,
+    ports: &Ports,
+    Range { start, end }: Range<usize>,
+) -> usize {
+    let count = Tile::<S, N>::ELEMENTS;
+    let end = u32::try_from(end).expect("a row fits the local store");
+    let weight = (count * program.steps.len()).div_ceil(4);
+    let mut machine = Machine { tile: Tile::<S, N>::new(simd), local: core.local, first: start as u32 };
+    while end - machine.first >= count as u32 {
+        for step in &program.steps {
+            machine.step(step, program, ports);
+        }
+        core.prefetch.advance(weight);
+        machine.first += count as u32;
+    }
+    machine.first as usize
+}
+
+struct Machine<'a, S: Simd, const N: usize> {
+    tile: Tile<S, N>,
+    local: Writable<'a>,
+    /// The tile's first element.
+    first: u32,
+}
+
+/// Evaluates `$body` with `$half` as each accumulator that the step applies to.
+macro_rules! each_half {
+    ($step:ident, $half:ident => $body:expr) => {{
+        if $step.halves[0] {
+            let $half = 0;
+            $body;
+        }
+        if $step.halves[1] {
+            let $half = 1;
+            $body;
+        }
+    }};
+}
+
+/// Evaluates `$body` with `$row` as the tile's vectors at `$address`. Each spacing has code of its own, which then
+/// needs no arithmetic for their addresses.
+macro_rules! with_row {
+    ($machine:ident, $address:expr, $row:ident => $body:expr) => {
+        with_row!(@among $machine, $address, $row, $body, 0 => 0, 16 => 16, _ => 32)
+    };
+    (@among $machine:ident, $address:expr, $row:ident, $body:expr, $($pattern:pat => $step:literal),*) => {
+        match $address.step {
+            $($pattern => {
+                let $row = $machine.at::<LANES>(Address { step: $step, ..$address });
+                $body
+            })*
+        }
+    };
+}
+
+/// Expands `$apply!(|arguments| result)` for each function that is written once for both precisions, in `$vector`s.
+macro_rules! in_either_precision {
+    ($function:expr, $vector:ty, $simd:ident, $apply:ident, $otherwise:expr) => {{
+        let (zero, one) = (<$vector>::splat($simd, 0.0), <$vector>::splat($simd, 1.0));
+        match $function {
+            Arithmetic::Add => $apply!(|a, b| a + b),
+            Arithmetic::Subtract => $apply!(|a, b| a - b),
+            Arithmetic::Multiply => $apply!(|a, b| a * b),
+            Arithmetic::Divide => $apply!(|a, b| a / b),
+            Arithmetic::Abs => $apply!(|a| a.abs()),
+            Arithmetic::Sqrt => $apply!(|a| a.sqrt()),
+            Arithmetic::Floor => $apply!(|a| a.floor()),
+            Arithmetic::Round => $apply!(|a| a.round_ties_even()),
+            Arithmetic::Min => $apply!(|a, b| smaller(a, b)),
+            Arithmetic::Max => $apply!(|a, b| larger(a, b)),
+            Arithmetic::Less => $apply!(|a, b| a.simd_lt(b).select(one, zero)),
+            Arithmetic::LessOrEqual => $apply!(|a, b| a.simd_le(b).select(one, zero)),
+            Arithmetic::Equal => $apply!(|a, b| a.simd_eq(b).select(one, zero)),
+            Arithmetic::Select => $apply!(|test, yes, no| test.simd_eq(zero).select(no, yes)),
+            Arithmetic::Power => $apply!(|a, b| a.mul_add(a, b * b)),
+            Arithmetic::Modulo => $apply!(|a, b| {
+                // The quotient may round up to a whole number, which leaves a remainder of the wrong sign.
+                let rest = (-(a / b).floor()).mul_add(b, a);
+                (rest * one.copysign(b)).simd_lt(zero).select(rest + b, rest)
+            }),
+            _ => $otherwise,
+        }
+    }};
+}
+
+impl<'a, S: Simd, const N: usize> Machine<'a, S, N> {
+    const ELEMENTS: usize = Tile::<S, N>::ELEMENTS;
+
+    #[inline(always)]
+    fn at<const WIDTH: usize>(&self, address: Address) -> Strided<'a, true, WIDTH> {
+        let offset = address.offset as usize + self.first as usize * usize::from(address.advance);
+        self.local.strided(offset, address.step.into(), Self::ELEMENTS)
+    }
+
+    #[inline(always)]
+    fn combine(&mut self, half: usize, step: &Step, function: impl Fn(S::f32s, S::f32s) -> S::f32s) {
+        let simd = self.tile.simd;
+        with_row!(self, step.addresses[half], other => {
+            inlined!(self.tile.update(half, |own, element, at| function(own, other.load(simd, element, at))))
+        });
+    }
+
+    #[inline(always)]
+    fn step(&mut self, step: &Step, program: &Program, ports: &Ports) {
+        let simd = self.tile.simd;
+        match step.action {
+            Action::Load => {
+                each_half!(step, half => with_row!(self, step.addresses[half], row => self.tile.load(half, row)))
+            }
+            Action::Store => {
+                each_half!(step, half => with_row!(self, step.addresses[half], row => self.tile.store(half, row)))
+            }
+            Action::Splat => each_half!(step, half => {
+                let numbers = self.at::<1>(step.addresses[half]);
+                inlined!(self.tile.update(half, |_, element, _| S::f32s::splat(simd, numbers.get(element, 0))))
+            }),
+            Action::Add => each_half!(step, half => inlined!(self.combine(half, step, |a, b| a + b))),
+            Action::Subtract => each_half!(step, half => inlined!(self.combine(half, step, |a, b| a - b))),
+            Action::Multiply => each_half!(step, half => inlined!(self.combine(half, step, |a, b| a * b))),
+            Action::Negate => each_half!(step, half => inlined!(self.tile.update(half, |a, _, _| -a))),
+            Action::Get(port) => self.get(ports.inputs[port].as_ref().expect("each get has a port"), step),
+            Action::Put => {
+                let port = ports.output.as_ref().expect("a put has a port");
+                self.put(port, &program.order[self.first as usize..][..Self::ELEMENTS], ports.streaming);
+            }
+            Action::ComplexMultiply if step.addresses.iter().all(|address| address.step == 0) => {
+                let fixed = |half: usize| Address { step: 0, advance: 0, ..step.addresses[half] };
+                self.multiply([fixed(0), fixed(1)]);
+            }
+            Action::ComplexMultiply => self.multiply(step.addresses),
+            Action::Single(function) => self.single(function, step),
+            Action::Double(function) => self.double(function, step),
+            Action::Ramp(pace) => {
+                let start = S::f64s::splat(simd, f64::from(self.first) * f64::from(pace));
+                let pace = S::f64s::splat(simd, pace.into());
+                inlined!(self.tile.update_doubles(|own, element, _| own + pace.mul_add(element as f64, start)));
+            }
+            Action::Widen => inlined!(self.tile.spread(|value, _| {
+                let (low, high): (S::f64s, S::f64s) = value.widen();
+                (low.bitcast(), high.bitcast())
+            })),
+            Action::Join => inlined!(self.tile.spread(|low, high| low.interleave(high))),
+            Action::Narrow => inlined!(self.narrow(|low, high| (low.narrow(high), S::f32s::splat(simd, 0.0)))),
+            Action::Uniform(key) => inlined!(self.tile.aside(|tile| {
+                inlined!(tile.gather(|low, high| (draw::<S>(key, low.bitcast(), high.bitcast()), low)));
+            })),
+        }
+    }
+
+    #[inline(always)]
+    fn multiply(&mut self, [real, imaginary]: [Address; 2]) {
+        let (simd, real, imaginary) = (self.tile.simd, self.at::<LANES>(real), self.at::<LANES>(imaginary));
+        inlined!(self.tile.update_both(|re, im, element, at| {
+            let other = Complex::<S> { re: real.load(simd, element, at), im: imaginary.load(simd, element, at) };
+            let product = Complex { re, im }.times(other);
+            (product.re, product.im)
+        }));
+    }
+
+    #[inline(always)]
+    fn narrow(&mut self, function: impl Fn(S::f64s, S::f64s) -> (S::f32s, S::f32s)) {
+        inlined!(self.tile.gather(|low, high| function(low.bitcast(), high.bitcast())));
+    }
+
+    #[inline(always)]
+    fn get(&mut self, port: &Port<false>, step: &Step) {
+        each_half!(step, half => self.tile.load(half, port.halves[half].window(self.first as usize, Self::ELEMENTS)));
+        if port.packing == Packing::Interleaved {
+            inlined!(self.tile.gather(|low, high| low.deinterleave(high)));
+        }
+    }
+
+    #[inline(always)]
+    fn put(&mut self, port: &Port<true>, order: &[u32], streaming: bool) {
+        if port.packing == Packing::Interleaved {
+            inlined!(self.tile.spread(|re, im| re.interleave(im)));
+        }
+        match (port.packing, streaming && port.is_aligned) {
+            (Packing::Real, true) => self.put_each::<1, true>(port.halves, order),
+            (Packing::Real, false) => self.put_each::<1, false>(port.halves, order),
+            (_, true) => self.put_each::<2, true>(port.halves, order),
+            (_, false) => self.put_each::<2, false>(port.halves, order),
+        }
+    }
+
+    #[inline(always)]
+    fn put_each<const HALVES: usize, const STREAMING: bool>(&self, to: [Strided<true, LANES>; 2], order: &[u32]) {
+        unroll!(element < Self::ELEMENTS => {
+            let item = order[element] as usize;
+            if item < to[0].count() {
+                self.tile.put::<HALVES, STREAMING>(element, &to, item);
+            }
+        });
+    }
+
+    #[inline(always)]
+    fn single(&mut self, function: Arithmetic, step: &Step) {
+        let simd = self.tile.simd;
+        macro_rules! apply {
+            (|$a:ident| $result:expr) => {
+                inlined!(self.tile.update_both(|$a, kept, _, _| ($result, kept)))
+            };
+            (|$a:ident, $b:ident| $result:expr) => {
+                inlined!(self.tile.update_both(|$a, $b, _, _| ($result, $b)))
+            };
+            (|$a:ident, $b:ident, $c:ident| $result:expr) => {{
+                let third = self.at::<LANES>(step.addresses[0]);
+                inlined!(self.tile.update_both(|$a, $b, element, at| {
+                    let $c: S::f32s = third.load(simd, element, at);
+                    ($result, $b)
+                }))
+            }};
+        }
+        match function {
+            Arithmetic::Cis => inlined!(self.narrow(|low, high| math::cis_single(simd, low, high))),
+            Arithmetic::Hypot => apply!(|x, y| math::hypot(simd, x, y)),
+            Arithmetic::Atan2 => apply!(|y, x| math::atan2(simd, y, x)),
+            Arithmetic::Exp => apply!(|x| math::exp(simd, x)),
+            Arithmetic::Log => Logarithm::NATURAL.apply(simd, &mut self.tile.halves[0]),
+            Arithmetic::Log2 => Logarithm::BINARY.apply(simd, &mut self.tile.halves[0]),
+            Arithmetic::Log10 => Logarithm::DECIMAL.apply(simd, &mut self.tile.halves[0]),
+            Arithmetic::Decibels => {
+                Logarithm::DECIBELS.apply(simd, &mut self.tile.halves[0]);
+                let half = 0;
+                inlined!(self.combine(half, step, |level, floor| floor.simd_gt(level).select(floor, level)));
+            }
+            _ => in_either_precision!(
+                function,
+                S::f32s,
+                simd,
+                apply,
+                self.tile.aside(|tile| {
+                    let (scalar, [first, second]) = (lane_function(function), &mut tile.halves);
+                    for (a, b) in first.iter_mut().zip(second) {
+                        (0..S::f32s::LEN).for_each(|lane| a[lane] = scalar(a[lane].into(), b[lane].into()) as f32);
+                    }
+                })
+            ),
+        }
+    }
+
+    #[inline(always)]
+    fn double(&mut self, function: Arithmetic, step: &Step) {
+        let simd = self.tile.simd;
+        macro_rules! apply {
+            (|$a:ident $(, $b:ident $(, $c:ident)?)?| $result:expr) => {{
+                $(let $b = self.at::<{ 2 * LANES }>(step.addresses[0]);
+                $(let $c = self.at::<{ 2 * LANES }>(step.addresses[1]);)?)?
+                inlined!(self.tile.update_doubles(|$a, _element, _at| {
+                    $(let $b: S::f64s = $b.load(simd, _element, _at);
+                    $(let $c: S::f64s = $c.load(simd, _element, _at);)?)?
+                    $result
+                }))
+            }};
+        }
+        match function {
+            Arithmetic::Negate => apply!(|a| -a),
+            Arithmetic::Splat => {
+                let words = self.at::<2>(step.addresses[0]);
+                inlined!(self.tile.update_both(|_, _, element, _| {
+                    let word = |index| u64::from(words.get(element, index).to_bits());
+                    let vector = S::u64s::splat(simd, word(1) << 32 | word(0)).bitcast();
+                    (vector, vector)
+                }));
+            }
+            _ => in_either_precision!(function, S::f64s, simd, apply, {
+                let other = self.at::<{ 2 * LANES }>(step.addresses[0]);
+                inlined!(self.tile.aside(|tile| rare_double(tile, function, other)));
+            }),
+        }
+    }
+}
+
+/// `other` is the second argument, or takes the second result.
+#[inline(always)]
+fn rare_double<S: Simd, const N: usize>(
+    tile: &mut Tile<S, N>,
+    function: Arithmetic,
+    other: Strided<true, { 2 * LANES }>,
+) {
+    for (half, vectors) in tile.halves.iter_mut().enumerate() {
+        for (n, vector) in vectors.iter_mut().enumerate() {
+            let (mut a, (element, at)) = (vector.bitcast::<S::f64s>(), Tile::<S, N>::place(n));
+            if function == Arithmetic::Cis {
+                let (cos, sin) = math::cis_double(tile.simd, a);
+                other.store(element, half * LANES + at, sin);
+                a = cos;
+            } else {
+                let (scalar, b) =
+                    (lane_function(function), other.load::<S, S::f64s>(tile.simd, element, half * LANES + at));
+                (0..S::f64s::LEN).for_each(|lane| a[lane] = scalar(a[lane], b[lane]));
+            }
+            *vector = a.bitcast();
+        }
+    }
+}
+
+/// [`crate::uniform`] of each position.
+#[inline(always)]
+fn draw<S: Simd>(key: u64, low: S::f64s, high: S::f64s) -> S::f32s {
+    let (mut numbers, half) = (low.bitcast::<S::f32s>(), S::f64s::LEN);
+    let (low, high): (S::i64s, S::i64s) = (low.to_int(), high.to_int());
+    for lane in 0..half {
+        numbers[lane] = crate::uniform(key, low[lane] as u64);
+        numbers[half + lane] = crate::uniform(key, high[lane] as u64);
+    }
+    numbers
+}
+
+/// The functions that are rare enough on streams to take one lane at a time.
+fn lane_function(function: Arithmetic) -> fn(f64, f64) -> f64 {
+    match function {
+        Arithmetic::Hypot => f64::hypot,
+        Arithmetic::Atan2 => f64::atan2,
+        Arithmetic::Pow => f64::powf,
+        Arithmetic::Exp => |x, _| x.exp(),
+        Arithmetic::Log => |x, _| x.ln(),
+        Arithmetic::Log2 => |x, _| x.log2(),
+        Arithmetic::Log10 => |x, _| x.log10(),
+        Arithmetic::Decibels => |x, floor| if x.is_nan() { x } else { (10.0 * x.max(0.0).log10()).max(floor) },
+        Arithmetic::Tan => |x, _| x.tan(),
+        Arithmetic::Asin => |x, _| x.asin(),
+        Arithmetic::Acos => |x, _| x.acos(),
+        other => unreachable!("{other:?} has a vector form"),
+    }
+}
