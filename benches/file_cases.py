@@ -131,10 +131,9 @@ def cases(label: str, size: int) -> Iterator[Case]:
     for name, form in FORMATS.items():
         yield from format_cases(name, form, label, size)
     read = 'read(path: "in.npy")'
-    # A constant is held in double precision, and rounded where it is written.
-    constant = scipy_peer(lambda _: save_npy(THEIRS, np.load("in.npy").astype("c16").astype("c8")), checked=False)
+    copy = scipy_peer(lambda _: save_npy(THEIRS, np.load("in.npy")), checked=False)
     listing = scipy_peer(lambda _: np.savetxt(THEIRS, np.argwhere(np.load("in.npy")), "%d"), checked=False)
-    yield whole(f"file/load/{label}", ['load(path: "in.npy")', 'write(path: "out.npy")'], lambda: rows(size), constant)
+    yield whole(f"file/load/{label}", ['load(path: "in.npy")', 'write(path: "out.npy")'], lambda: rows(size), copy)
     yield whole(
         f"file/detections/{label}",
         [read, 'detections(path: "out.csv")'],
