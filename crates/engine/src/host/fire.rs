@@ -88,7 +88,7 @@ impl Firer<'_> {
         observer: &mut impl Observer,
     ) {
         let (steps, depth) = (&self.stage.code.steps, self.stage.buffers.saturating_sub(1));
-        let overwritten = steps.last().and_then(|step| step.work.put()).filter(|_| depth > 0 && !self.stage.streaming);
+        let overwritten = steps.last().and_then(|step| step.work.put()).filter(|_| depth > 0);
         let (cursors, cursors_ahead) = (&mut workspace.cursors, &mut workspace.cursors_ahead);
         cursors.forget();
         cursors_ahead.forget();

@@ -71,8 +71,14 @@ impl<'a> Mover<'a> {
         self.input_patches(get, |memory, patch, elements| patch.prefetch(memory, elements.len(), prefetch));
     }
 
+    /// A line that is stored through the caches is read first.
     pub fn prefetch_output(&mut self, place: &Place, prefetch: &mut Prefetch) {
-        self.output_patches(place, |memory, patch, elements| patch.prefetch(memory, elements.len(), prefetch));
+        let streaming = self.firer.stage.streaming;
+        self.output_patches(place, |memory, patch, elements| {
+            if !(streaming && patch.fills_lines(memory, elements.len())) {
+                patch.prefetch(memory, elements.len(), prefetch);
+            }
+        });
     }
 
     /// Gets all but the first `done` elements, which must have been in a port.

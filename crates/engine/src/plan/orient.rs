@@ -2,6 +2,7 @@
 
 use gedae_kernels::LANES;
 use gedae_kernels::fft::Lanes;
+use gedae_kernels::transfer::MOST_SPACING;
 use gedae_primitives::ir::{Axis, Op};
 
 use super::Context;
@@ -15,6 +16,8 @@ use crate::schedule::{Access, BufferId, Span};
 const VECTOR: f64 = 1.0;
 const TRANSPOSE: f64 = 1.5;
 const LANE_BY_LANE: f64 = 12.0;
+/// How much more that costs when each element is on cache lines of its own.
+const FAR_APART: f64 = 2.0;
 const OUTSIDE_L1: f64 = 0.6;
 /// Finding a group's rows in one buffer.
 const ADDRESSING: f64 = 20.0;
@@ -97,9 +100,11 @@ impl Orientation {
         let filled = side_by_side as f64 / (side_by_side.div_ceil(width) * LANES) as f64;
         let elements = row.div_ceil(pace) as f64;
 
-        let moving = |access: &Access, weight: f64| {
+        let moving = |access: &Access, weight: f64, is_get: bool| {
             let (unit, parts) = (access.packing.unit(), access.packing.parts());
             let whole_vectors = self.lane_axis != self.line && side_by_side >= LANES && width == LANES;
+            let spacing = access.spacing(self.line).map(|spacing| spacing.unsigned_abs() as usize);
+            let close = spacing.filter(|spacing| is_get && *spacing <= MOST_SPACING && row * spacing * unit >= LANES);
             let each = match self.lanes {
                 Lanes::Along if access.adjoins(self.line) => VECTOR,
                 // Rows along time lie a token apart, which the processor's own prefetcher does not follow.
@@ -109,11 +114,15 @@ impl Orientation {
                 Lanes::Across if access.adjoins(self.line) && row as f64 * weight * unit as f64 >= LANES as f64 => {
                     VECTOR + TRANSPOSE
                 }
+                Lanes::Across if let Some(spacing) = close => {
+                    (VECTOR + TRANSPOSE * spacing as f64).min(LANE_BY_LANE * filled)
+                }
+                _ if spacing.is_some_and(|spacing| spacing > LANES) => LANE_BY_LANE * FAR_APART * filled,
                 _ => LANE_BY_LANE * filled,
             };
             each * weight * parts as f64 / 2.0 + ADDRESSING / elements
         };
-        let mut cost = moving(put, 1.0);
+        let mut cost = moving(put, 1.0, false);
         for value in &flow.values {
             let (node, weight) = (&flow.program[value.node], flow.weight(value));
             cost += match (&value.origin, &node.op) {
@@ -125,7 +134,7 @@ impl Orientation {
                     let turned =
                         matches!(wish, Wish::Innermost(axis) | Wish::Blocked { lanes: axis, .. } if axis != Axis::LAST);
                     let access = chain.access(BufferId(0), &layout, Span::SAME);
-                    moving(&access, weight) + if turned { 0.3 * weight } else { 0.0 }
+                    moving(&access, weight, true) + if turned { 0.3 * weight } else { 0.0 }
                 }
                 (Origin::Computed, Op::Fft { .. }) if self.lanes == Lanes::Along => weight * (4.0 + TRANSPOSE),
                 (Origin::Computed, Op::Fft { .. }) => {

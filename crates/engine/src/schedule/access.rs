@@ -240,13 +240,20 @@ impl Access {
         }
     }
 
+    /// How many values further on in memory the next one along `axis` is, if that is the same for long runs.
+    pub fn spacing(&self, axis: Axis) -> Option<i64> {
+        let route = self.routes.iter().find(|route| route.axis == axis)?;
+        let first = if route.blocked.is_some() { 1 } else { route.stride / self.packing.unit() as i64 };
+        route.maps.iter().try_fold(first, |spacing, (map, _)| match *map {
+            IndexMap::Affine { mul, div: 1, .. } if mul == 1 || route.blocked.is_none() => spacing.checked_mul(mul),
+            IndexMap::Affine { .. } => None,
+            IndexMap::Wrap { .. } => Some(spacing),
+        })
+    }
+
     /// Whether neighbours along `axis` are neighbours in memory.
     pub fn adjoins(&self, axis: Axis) -> bool {
-        let in_step =
-            |(map, _): &(IndexMap, _)| matches!(map, IndexMap::Affine { mul: 1, div: 1, .. } | IndexMap::Wrap { .. });
-        self.routes.iter().find(|route| route.axis == axis).is_some_and(|route| {
-            (route.blocked.is_some() || route.stride == self.packing.unit() as i64) && route.maps.iter().all(in_step)
-        })
+        self.spacing(axis) == Some(1)
     }
 
     /// The same run of numbers, with time counted in steps of `numbers` and not in tokens. The view must be flat.

@@ -134,7 +134,7 @@ impl Trace {
                 + ratio(seconds(steps.iter().map(|step| step.total.overhead_ns).sum()), spes as f64),
             waiting: per_spe(&Kind::is_wait),
             flops: work().map(|step| step.flops).sum(),
-            bytes: work().filter(|step| step.kind.is_transfer()).map(|step| step.total.bytes).sum(),
+            bytes: work().map(|step| step.total.bytes).sum(),
             steps,
         }
     }

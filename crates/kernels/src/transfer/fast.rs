@@ -138,6 +138,39 @@ pub(super) fn get_squares(core: &mut Core, memory: Readable, patch: &Patch, stre
     });
 }
 
+/// Gets elements that lie a few numbers apart: transposes all that is between them too, and keeps only them.
+pub(super) fn get_spaced(core: &mut Core, memory: Readable, patch: &Patch, to: Slots) {
+    #[repr(align(64))]
+    struct Square([f32; LANES * LANES]);
+    let (count, parts, spacing) = (to.slots.len(), patch.packing.parts(), patch.step.unsigned_abs());
+    let (last, backwards) = (patch.span(count) - LANES, patch.step < 0);
+    dispatch!(core.level, simd => {
+        let mut square = Square([0.0; LANES * LANES]);
+        let square = Writable::from(&mut square.0[..]).strided::<LANES>(0, LANES as isize, LANES);
+        let (rows, targets) = (patch.rows_from(memory, if backwards { count - 1 } else { 0 }, 0, 1, last + 1), to.vectors(core.local, parts));
+        let mut done = 0;
+        while done < count {
+            let first = last.min(done * spacing);
+            transpose(
+                simd,
+                #[inline(always)]
+                |lane, at| rows.run(lane).load(simd, first, at),
+                #[inline(always)]
+                |row, at, vector| square.store(row, at, vector),
+            );
+            while done < count && done * spacing + parts <= first + LANES {
+                let (target, row) = (targets.at(if backwards { count - 1 - done } else { done }), done * spacing - first);
+                target.store(0, 0, square.load::<_, f32x16<_>>(simd, row, 0));
+                if parts == 2 {
+                    target.store(1, 0, square.load::<_, f32x16<_>>(simd, row + 1, 0));
+                }
+                done += 1;
+            }
+            core.prefetch.advance(LANES / 2);
+        }
+    });
+}
+
 /// `FULL` says that no lane is absent.
 pub(super) fn put_squares<const STREAMING: bool, const FULL: bool>(
     core: &mut Core,

@@ -1,13 +1,13 @@
 //! Gets and puts: copies between system memory, where rows lie anywhere, and the lanes of a local buffer.
 //!
 //! Any patch can be moved number by number. Two cases are faster: lanes that are neighbours in memory move as vectors,
-//! and elements that are neighbours move through a transpose.
+//! and elements that are neighbours, or for a get nearly so, move through a transpose.
 
 mod fast;
 mod patch;
 
 use fearless_simd::{f32x16, prelude::*};
-pub use patch::{Packing, Patch, Starts};
+pub use patch::{MOST_SPACING, Packing, Patch, Starts};
 
 use crate::memory::{Indexed, Table};
 use crate::{Core, LANES, Readable, Writable};
@@ -40,6 +40,9 @@ pub fn get(core: &mut Core, memory: Readable, patch: &Patch, to: Slots) {
             fast::get_squares(core, memory, patch, stretch, to);
         }
         done = count - left;
+    } else if patch.elements_lie_close(count) {
+        fast::get_spaced(core, memory, patch, to);
+        done = count;
     }
     if patch.present != u16::MAX {
         keep_lanes(core, to, parts, patch.present);
@@ -53,18 +56,16 @@ pub fn get(core: &mut Core, memory: Readable, patch: &Patch, to: Slots) {
 /// Copies `from` to `patch` of `memory`; past the caches where it can, if `streaming`.
 pub fn put(core: &mut Core, from: Slots, memory: Writable, patch: &Patch, streaming: bool) {
     let (count, mut done) = (from.slots.len(), 0);
+    let streaming = streaming && patch.fills_lines(memory, count);
     if patch.lanes_adjoin() {
-        return match streaming && patch.has_aligned_vectors(memory) {
+        return match streaming {
             true => fast::put_vectors::<true>(core, from, memory, patch),
             false => fast::put_vectors::<false>(core, from, memory, patch),
         };
     }
     if patch.elements_adjoin(count) {
         let (stretches, left) = patch.stretches(count);
-        let streaming = streaming
-            && patch.present == u16::MAX
-            && (0..LANES).all(|lane| patch.starts_a_line(memory, lane))
-            && stretches[1].element == 0;
+
         for stretch in stretches.into_iter().filter(|stretch| stretch.squares > 0) {
             match (streaming, patch.present == u16::MAX) {
                 (true, _) => fast::put_squares::<true, true>(core, from, memory, patch, stretch),

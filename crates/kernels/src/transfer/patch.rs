@@ -3,6 +3,9 @@
 use crate::memory::Bundle;
 use crate::{LANES, Memory, Prefetch};
 
+/// A get of every this many elements, or of more, goes through a transpose.
+pub const MOST_SPACING: usize = 7;
+
 /// How system memory holds one value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Packing {
@@ -58,14 +61,14 @@ impl Patch<'_> {
         adjoin && self.present == u16::MAX && self.block_step == LANES as isize * self.step
     }
 
-    /// Whether each element starts a cache line, where the lanes adjoin. Only whole lines are worth streaming.
+    /// Whether each element starts a cache line, where the lanes adjoin.
     #[inline]
     pub(crate) fn has_aligned_vectors<const WRITABLE: bool>(&self, memory: Memory<WRITABLE>) -> bool {
         self.starts_a_line(memory, 0) && self.step % LANES as isize == 0
     }
 
     #[inline]
-    pub(super) fn starts_a_line<const WRITABLE: bool>(&self, memory: Memory<WRITABLE>, lane: usize) -> bool {
+    fn starts_a_line<const WRITABLE: bool>(&self, memory: Memory<WRITABLE>, lane: usize) -> bool {
         memory.address(self.start(lane)).is_multiple_of(LANES * size_of::<f32>())
     }
 
@@ -95,6 +98,19 @@ impl Patch<'_> {
         self.step == unit as isize && count * unit >= LANES && self.present.count_ones() > 1
     }
 
+    /// Whether the elements lie so close that transposing what is between them too costs less than moving them singly.
+    pub(super) fn elements_lie_close(&self, count: usize) -> bool {
+        let is_even =
+            self.packing != Packing::Planar && self.step != 0 && self.block_step == LANES as isize * self.step;
+        let most = (self.present.count_ones() as usize * MOST_SPACING / LANES) * self.packing.unit();
+        is_even && self.step.unsigned_abs() <= most && self.span(count) >= LANES
+    }
+
+    /// The numbers from the start of the lowest of a row's `count` evenly spaced elements to the end of the highest.
+    pub(super) fn span(&self, count: usize) -> usize {
+        count.saturating_sub(1) * self.step.unsigned_abs() + self.packing.unit()
+    }
+
     pub(super) fn lanes(&self) -> impl Iterator<Item = usize> {
         (0..LANES).filter(|lane| self.has(*lane))
     }
@@ -110,20 +126,35 @@ impl Patch<'_> {
         self.start(lane).wrapping_add_signed(within)
     }
 
-    /// The rows from `element` on, 16 numbers an item. An absent lane borrows a row, so that loads need no branch.
+    /// The rows of a stretch, a square's worth an item.
     #[inline(always)]
     pub(super) fn rows<'a, const WRITABLE: bool>(
         &self,
         memory: Memory<'a, WRITABLE>,
         stretch: Stretch,
-    ) -> Bundle<'a, WRITABLE, LANES, LANES> {
+    ) -> Rows<'a, WRITABLE> {
         let step = if self.packing == Packing::Interleaved { self.block_step / 2 } else { self.block_step };
+        self.rows_from(memory, stretch.element, stretch.plane, step, stretch.squares)
+    }
+
+    /// The rows from `further` numbers into `element` on, as `count` items that are `step` apart. An absent lane borrows
+    /// a row, so that loads need no branch.
+    #[inline(always)]
+    pub(super) fn rows_from<'a, const WRITABLE: bool>(
+        &self,
+        memory: Memory<'a, WRITABLE>,
+        element: usize,
+        further: usize,
+        step: isize,
+        count: usize,
+    ) -> Rows<'a, WRITABLE> {
         if let (Starts::Even { step: apart, .. }, u16::MAX) = (self.starts, self.present) {
-            return Bundle::even(memory, self.offset(0, stretch.element) + stretch.plane, apart, step, stretch.squares);
+            return Bundle::even(memory, self.offset(0, element) + further, apart, step, count);
         }
         let any = self.present.trailing_zeros() as usize;
-        let start = |lane| self.offset(if self.has(lane) { lane } else { any }, stretch.element) + stretch.plane;
-        Bundle::new(step, stretch.squares, |lane| (memory, start(lane)))
+        Bundle::new(step, count, |lane| {
+            (memory, self.offset(if self.has(lane) { lane } else { any }, element) + further)
+        })
     }
 
     /// Covers `count` adjoining elements with squares, and returns how many elements that leaves at the end.
@@ -141,20 +172,69 @@ impl Patch<'_> {
         }
     }
 
-    /// Adds the first `count` elements of each row to the prefetch list.
-    pub fn prefetch<const WRITABLE: bool>(&self, memory: Memory<WRITABLE>, count: usize, prefetch: &mut Prefetch) {
-        const NUMBER: usize = size_of::<f32>();
-        let lines = self.packing.parts();
+    /// Whether a put of `count` elements would write whole cache lines. One that is streamed in pieces costs far more than
+    /// one that is cached.
+    #[inline]
+    pub fn fills_lines<const WRITABLE: bool>(&self, memory: Memory<WRITABLE>, count: usize) -> bool {
         if self.lanes_adjoin() {
-            prefetch.add(memory.address(self.start(0)), lines, self.step * NUMBER as isize, count, WRITABLE);
-        } else if self.elements_adjoin(count) {
-            let step = self.block_step * NUMBER as isize;
-            for lane in self.lanes() {
-                prefetch.add(memory.address(self.start(lane)), lines, step, count.div_ceil(LANES), WRITABLE);
+            return self.has_aligned_vectors(memory);
+        }
+        let all_start_lines = match self.starts {
+            Starts::Even { step, .. } => self.starts_a_line(memory, 0) && step % LANES as isize == 0,
+            Starts::Each(_) => (0..LANES).all(|lane| self.starts_a_line(memory, lane)),
+        };
+        all_start_lines
+            && self.present == u16::MAX
+            && self.elements_adjoin(count)
+            && self.stretches(count).0[1].element == 0
+    }
+
+    /// Adds the first `count` elements of each row to the prefetch list, in runs that are as long as can be.
+    pub fn prefetch<const WRITABLE: bool>(&self, memory: Memory<WRITABLE>, count: usize, prefetch: &mut Prefetch) {
+        const NUMBER: isize = size_of::<f32>() as isize;
+        let mut add = |start: usize, lines: usize, step: isize, count: usize| {
+            prefetch.add(memory.address(start), lines, step * NUMBER, count, WRITABLE);
+        };
+        let (lines, line) = (self.packing.parts(), LANES as isize);
+        if self.lanes_adjoin() {
+            return add(self.start(0), lines, self.step, count);
+        }
+        let Some(last_lane) = self.present.checked_ilog2().map(|lane| lane as usize) else { return };
+        if self.block_step != line * self.step {
+            return match self.starts {
+                Starts::Even { first, step } if last_lane + 1 == LANES => {
+                    (0..count.div_ceil(LANES) as isize)
+                        .for_each(|block| add(first.wrapping_add_signed(block * self.block_step), lines, step, LANES));
+                }
+                _ => self.lanes().for_each(|lane| add(self.start(lane), lines, self.block_step, count.div_ceil(LANES))),
+            };
+        }
+        if self.step.unsigned_abs() > 2 * LANES {
+            return;
+        }
+        // A row that starts in the middle of a line may reach into one more.
+        let (span, lowest) = (self.span(count), if self.step < 0 { count - 1 } else { 0 });
+        let covered =
+            |start: usize, span: usize| (memory.address(start) / NUMBER as usize % LANES + span).div_ceil(LANES);
+        match self.starts {
+            Starts::Even { step, .. } if (0..=(span + LANES) as isize).contains(&step) => {
+                let start = self.offset(0, lowest);
+                add(start, 1, line, covered(start, span + last_lane * step as usize));
             }
+            Starts::Even { step, .. } if span < LANES * LANES / 2 => {
+                let start = self.offset(0, lowest);
+                (0..covered(start, span)).for_each(|index| add(start + index * LANES, 1, step, last_lane + 1));
+            }
+            _ => self
+                .lanes()
+                .map(|lane| self.offset(lane, lowest))
+                .for_each(|start| add(start, 1, line, covered(start, span))),
         }
     }
 }
+
+/// Sixteen numbers of each lane's row, at each of some places.
+pub(super) type Rows<'a, const WRITABLE: bool> = Bundle<'a, WRITABLE, LANES, LANES>;
 
 /// Squares of 16 lanes by 16 numbers that follow each other along the rows.
 #[derive(Clone, Copy)]
