@@ -2,7 +2,7 @@
 
 use gedae_primitives::ir::Count;
 
-use crate::plan::{PlanOptions, plan};
+use crate::plan::{PlanOptions, plan, plan_for};
 use crate::schedule::{self, Choice, Plan, Reason, Task};
 use crate::target::{self, Strip, Target};
 use crate::trace::Trace;
@@ -42,7 +42,7 @@ impl Mapping {
     pub fn new(graph: &Graph, options: &PlanOptions, target: Option<&Target>) -> Result<Self, Diagnostics> {
         let Some(target) = target else { return Ok(Self { plan: plan(graph, options)?, modelled: None }) };
         let spes = options.spes.unwrap_or(target.spes.max(graph.tables.spes_named()));
-        let plan = plan(graph, &PlanOptions { spes: Some(spes), local_store: None, ..*options })?;
+        let plan = plan_for(graph, &PlanOptions { spes: Some(spes), local_store: None, ..*options }, true)?;
         let target = Target { local_store: options.local_store.unwrap_or(target.local_store), ..target.clone() };
         let schedule = target.schedule(graph, &plan, &graph.counts, options.strip)?;
         Ok(Self { plan, modelled: Some(Modelled { target, schedule, strip: options.strip }) })

@@ -165,10 +165,12 @@ impl Firer<'_> {
             (Work::Copy { from, to }, _) => {
                 transfer::rearrange(core, self.all_slots(from), self.all_slots(to), to.parts)
             }
-            (Work::Index { to, axis, span }, _) => {
+            (Work::Index { to, axis, span, further }, _) => {
                 let footprint = self.footprint(group, *span);
                 for lane in 0..LANES {
-                    for (word, bits) in words(footprint.index(lane, 0)[axis.0] as f64).into_iter().enumerate() {
+                    for (word, bits) in
+                        words((footprint.index(lane, 0)[axis.0] + further) as f64).into_iter().enumerate()
+                    {
                         core.local.set(self.bound.bases[to.0] + 2 * lane + word, bits);
                     }
                 }

@@ -8,6 +8,7 @@ use gedae_primitives::ir::{Axis, IndexMap, Node, NodeId, Op, Precision, Program,
 use num_rational::Rational64 as Rate;
 
 use super::partition::{is_gentle, line_of};
+use super::slices::{Slice, slice_of};
 use super::views::{self, Axes, Chain};
 use crate::schedule::Span;
 
@@ -28,6 +29,8 @@ pub(super) enum Origin {
 pub(super) struct Value {
     pub node: NodeId,
     pub axes: Axes,
+    /// The only index that it has along this axis of the stage.
+    pub slice: Option<Slice>,
     pub origin: Origin,
     /// Indices into [`Dataflow::values`], always later ones.
     pub inputs: Vec<usize>,
@@ -68,9 +71,9 @@ impl<'a> Dataflow<'a> {
         let mut flow =
             Self { program, root: &program[root], line, values: Vec::new(), nodes: Vec::new(), mixed_rates: false };
         // Keyed so that a node is taken only after all its readers, and holding where each of those wants it.
-        let mut wanted: BTreeMap<(NodeId, Axes, Rate), Vec<Use>> = BTreeMap::new();
-        wanted.insert((root, views::SAME_AXES, Rate::ONE), Vec::new());
-        while let Some(((id, axes, key), readers)) = wanted.pop_last() {
+        let mut wanted: BTreeMap<(NodeId, Axes, Option<Slice>, Rate), Vec<Use>> = BTreeMap::new();
+        wanted.insert((root, views::SAME_AXES, None, Rate::ONE), Vec::new());
+        while let Some(((id, axes, slice, key), readers)) = wanted.pop_last() {
             let node = &program[id];
             let is_stored = |other: NodeId, depth: usize| stored[other.0] && (other != root || depth > 0);
             let origin = match node.op {
@@ -79,13 +82,20 @@ impl<'a> Dataflow<'a> {
                 }
                 _ if node.is_constant() => Origin::Table,
                 _ if is_stored(id, 0) || views::is_view(&node.op) && flow.folds(id, axes, stored) => {
-                    Origin::Get(Box::new(Chain::new(program, id, axes, false, is_stored)))
+                    Origin::Get(Box::new(Chain::new(program, id, axes, false, is_stored).at(slice)))
                 }
                 _ => Origin::Computed,
             };
             flow.note(id, &origin, is_stored);
-            if let (Origin::Computed, Op::Permute { from }) = (&origin, &node.op) {
-                wanted.entry((node.inputs[0], views::through(axes, *from), key)).or_default().extend(readers);
+            let seen_through = match (&origin, &node.op, slice_of(program, id)) {
+                (Origin::Computed, Op::Permute { from }, _) => Some((views::through(axes, *from), slice)),
+                (Origin::Computed, _, Some(own)) if axes[own.axis.0] != line => {
+                    Some((axes, Some(Slice { axis: axes[own.axis.0], ..own })))
+                }
+                _ => None,
+            };
+            if let Some((axes, slice)) = seen_through {
+                wanted.entry((node.inputs[0], axes, slice, key)).or_default().extend(readers);
                 continue;
             }
 
@@ -98,11 +108,21 @@ impl<'a> Dataflow<'a> {
             let input_rate = rate * rate_of(&node.op);
             for (port, input) in inputs.iter().enumerate() {
                 let key = if line == Axis::TIME { input_rate } else { Rate::ONE };
-                wanted.entry((*input, axes, key)).or_default().push((index, port, input_rate));
+                let slice = slice.filter(|slice| program[*input].shape[views::own_axis(axes, slice.axis)] > 1);
+                wanted.entry((*input, axes, slice, key)).or_default().push((index, port, input_rate));
             }
             let extent = (line != Axis::TIME || node.is_constant()).then(|| node.shape[views::own_axis(axes, line)]);
             let readers = readers.iter().map(|reader| reader.0).collect();
-            flow.values.push(Value { node: id, axes, origin, inputs: vec![0; inputs.len()], readers, extent, rate });
+            flow.values.push(Value {
+                node: id,
+                axes,
+                slice,
+                origin,
+                inputs: vec![0; inputs.len()],
+                readers,
+                extent,
+                rate,
+            });
         }
         flow.nodes.sort_unstable();
         flow.nodes.dedup();
@@ -121,6 +141,7 @@ impl<'a> Dataflow<'a> {
                         return false;
                     }
                 }
+                Op::Remap { .. } if slice_of(self.program, id).is_some() => {}
                 ref op => return views::is_view(op),
             }
             id = node.inputs[0];
@@ -255,6 +276,12 @@ impl<'a> Dataflow<'a> {
             }
             _ => range,
         }
+    }
+
+    /// The elements of a value in one of its ticks.
+    pub fn elements(&self, value: &Value) -> usize {
+        let shape = self.program[value.node].shape;
+        value.slice.map_or(shape, |slice| shape.with(views::own_axis(value.axes, slice.axis), 1)).elements()
     }
 
     /// The elements of a value for each element of the root.

@@ -13,6 +13,7 @@ mod partition;
 mod phases;
 mod prefetch;
 mod rings;
+mod slices;
 mod strips;
 mod tables;
 mod tasks;
@@ -49,6 +50,8 @@ struct Context<'a> {
     spes: usize,
     /// Bytes of local store.
     budget: usize,
+    /// The same, for a stage that is repeated for each of some slices. A modelled target has no such stages.
+    unrolling_budget: usize,
     /// By box.
     partitions: Vec<Option<usize>>,
 }
@@ -61,11 +64,17 @@ impl Context<'_> {
 
 /// Plans a run. It reads no data and computes no constant.
 pub fn plan(graph: &Graph, options: &PlanOptions) -> Result<Plan, Diagnostic> {
+    plan_for(graph, options, false)
+}
+
+/// The same, with stages that a modelled target can take over if `is_modelled`.
+pub(crate) fn plan_for(graph: &Graph, options: &PlanOptions, is_modelled: bool) -> Result<Plan, Diagnostic> {
     let machine = Machine::here();
     let spes = options.spes.unwrap_or(machine.cores.max(graph.tables.spes_named()));
     // The rest of L2 is for the strip that is being prefetched.
     let budget = options.local_store.unwrap_or(machine.l2 * 3 / 4);
-    let context = Context { graph, options, machine, spes, budget, partitions: tables::partitions_of_boxes(graph) };
+    let (unrolling_budget, partitions) = (if is_modelled { 0 } else { budget }, tables::partitions_of_boxes(graph));
+    let context = Context { graph, options, machine, spes, budget, unrolling_budget, partitions };
     refuse_impossible(&context)?;
 
     let phases = phases::phases(graph)?.into_iter().map(|goals| plan_phase(&context, &goals));

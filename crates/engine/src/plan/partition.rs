@@ -5,6 +5,7 @@ use gedae_primitives::ir::{AXES, Axis, IndexMap, NodeId, Op, Precision, Program}
 
 use super::Context;
 use super::phases::Goal;
+use super::slices;
 use super::views::{self, Axes};
 
 /// A view that moves further than this, or skips or repeats more, is cheaper through system memory.
@@ -50,6 +51,8 @@ struct Site {
     overlap: f64,
     /// Whether only elementwise ops lie between it and the root.
     direct: bool,
+    /// The stage's axis along which it is computed one index at a time.
+    sliced: Option<Axis>,
 }
 
 impl Site {
@@ -76,7 +79,10 @@ impl Demand {
     fn join(self, other: Self) -> Self {
         let site = self.site.and_then(|first| {
             let second = other.site?;
-            let alike = first.stage == second.stage && first.axes == second.axes && first.rate == second.rate;
+            let alike = first.stage == second.stage
+                && first.axes == second.axes
+                && first.rate == second.rate
+                && first.sliced == second.sliced;
             let overlap = first.overlap.max(second.overlap);
             let joined = Site { overlap, direct: first.direct && second.direct, ..first };
             if alike { Ok(joined) } else { Err("it is read in several places") }
@@ -94,7 +100,7 @@ pub(super) fn partition(context: &Context, goals: &[Goal]) -> Cuts {
     let mut demands = vec![None; program.len()];
     goals.iter().for_each(|goal| ask(&mut demands, goal.node, Demand::dense("it leaves the graph", None)));
     let (lines, mut fed_back) = (natural_lines(program), vec![false; program.len()]);
-    let streams = streams_read(program);
+    let (streams, beneath) = (streams_read(program), slices::lines_beneath(program, &lines, context.unrolling_budget));
     // A loop's last node comes after the placeholder that reads it, so it is asked for only once that is reached.
     loop {
         let mut sweep = Sweep {
@@ -102,6 +108,8 @@ pub(super) fn partition(context: &Context, goals: &[Goal]) -> Cuts {
             partitions: &context.partitions,
             lines: &lines,
             streams: &streams,
+            beneath: &beneath,
+            unrolling_budget: context.unrolling_budget,
             has_loops: fed_back.contains(&true),
             fed_back: fed_back.clone(),
             demands: demands.clone(),
@@ -138,6 +146,8 @@ struct Sweep<'a> {
     partitions: &'a [Option<usize>],
     lines: &'a [Option<Axis>],
     streams: &'a [usize],
+    beneath: &'a [Option<Axis>],
+    unrolling_budget: usize,
     has_loops: bool,
     fed_back: Vec<bool>,
     demands: Vec<Option<Demand>>,
@@ -159,9 +169,16 @@ impl Sweep<'_> {
         if let Some(why) = self.must_store(id, demand) {
             (self.cuts.stored[id.0], self.cuts.dense[id.0]) = (true, demand.dense);
             let partition = self.partitions[node.origin.0];
-            let site =
-                Site { stage: self.cuts.roots.len(), axes: views::SAME_AXES, rate: 1.0, overlap: 0.0, direct: true };
-            self.cuts.roots.push(Root { node: id, line: self.lines[id.0], partition, why, nodes: 0, line_ops: 0 });
+            let site = Site {
+                stage: self.cuts.roots.len(),
+                axes: views::SAME_AXES,
+                rate: 1.0,
+                overlap: 0.0,
+                direct: true,
+                sliced: None,
+            };
+            let line = self.lines[id.0].or(self.beneath[id.0]);
+            self.cuts.roots.push(Root { node: id, line, partition, why, nodes: 0, line_ops: 0 });
             demand = Demand { site: Ok(site), dense: false, partition };
         }
         let passed_on = match node.op {
@@ -198,7 +215,8 @@ impl Sweep<'_> {
         let root = &self.cuts.roots[site.stage];
         let on_line = |axis: Axis| Some(site.axes[axis.0]) == root.line;
         let domain = self.program[root.node].shape;
-        if Axis::of_token().any(|axis| !on_line(axis) && node.shape[axis] != domain[site.axes[axis.0]]) {
+        let mut batch = Axis::of_token().filter(|axis| !on_line(*axis) && site.sliced != Some(site.axes[axis.0]));
+        if batch.any(|axis| node.shape[axis] != domain[site.axes[axis.0]]) {
             return Some("each value serves many rows of the next stage");
         }
         if root.nodes >= MOST_NODES || root.line_ops >= MOST_LINE_OPS {
@@ -211,7 +229,8 @@ impl Sweep<'_> {
             if row <= SHORT_ROW && row > 1 && self.lines[id.0].is_none() && self.streams[id.0] > 1 {
                 return Some("the next stage's rows are short, and each of its gets would cost more than this cut");
             }
-            return (narrows && turns)
+            let gathers = self.lines[id.0].is_none() && self.beneath[id.0].is_some_and(|axis| !on_line(axis));
+            return (narrows && turns || gathers)
                 .then_some("the next stage runs along another axis, and here the data is smallest");
         };
         if !on_line(axis) {
@@ -243,7 +262,14 @@ impl Sweep<'_> {
         let root = &mut self.cuts.roots[site.stage];
         root.nodes += 1;
         root.line_ops += usize::from(!matches!(node.op, Op::Map(_) | Op::Permute { .. }));
+        let line = root.line.map(|line| views::own_axis(site.axes, line));
         match node.op {
+            Op::Remap { axis, .. }
+                if site.sliced.is_none() && slices::can_unroll(self.program, id, line, self.unrolling_budget) =>
+            {
+                root.line_ops -= 1;
+                Ok(Site { sliced: Some(site.axes[axis.0]), ..site })
+            }
             Op::Remap { axis, map } if Some(site.axes[axis.0]) != root.line || !is_gentle(axis, map) => {
                 Err("the next stage reads it through a view")
             }

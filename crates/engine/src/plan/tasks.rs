@@ -140,19 +140,22 @@ impl<'a> Builder<'a> {
                 (Origin::Get(chain), _) => self.access(chain, self.buffers[&(chain.stored, None)], ticks),
                 (_, form) => {
                     let buffer = self.table(value.node, form.unwrap_or(Storage::Table));
-                    self.access(&Chain::new(program, value.node, value.axes, false, |_, _| true), buffer, ticks)
+                    let chain = Chain::new(program, value.node, value.axes, false, |_, _| true).at(value.slice);
+                    self.access(&chain, buffer, ticks)
                 }
             }
         });
         let inputs: Vec<_> = inputs.collect();
         compile::fuse(&mut code, &tiling, &inputs, &put);
 
-        let elements = |node: NodeId| program[node].shape.elements() as f64;
         let streams = flow.values.iter().filter(|value| value.is_computed() && !program[value.node].is_constant());
         let work: Vec<_> = streams
             .map(|value| {
                 let rate = if flow.line == Axis::TIME { flow.weight(value) } else { 1.0 };
-                (program[value.node].origin, flops::per_element(program, value.node) * elements(value.node) * rate)
+                (
+                    program[value.node].origin,
+                    flops::per_element(program, value.node) * flow.elements(value) as f64 * rate,
+                )
             })
             .collect();
         let graph = self.context.graph;

@@ -2,6 +2,7 @@
 
 use gedae_primitives::ir::{AXES, Axis, IndexMap, Node, NodeId, Op, Program};
 
+use super::slices::Slice;
 use crate::schedule::{Access, Bound, BufferId, Layout, Route, Span, Window};
 
 /// For each axis of a node, the axis of the stage that it lies along.
@@ -134,6 +135,15 @@ impl Chain {
             run.windows.push(Window { start: 0, length, token: program[id].scalars() as i64 });
         }
         Self { stored: id, routes, axes, flat: Some(run) }
+    }
+
+    /// The same for one index alone, if `slice` has one.
+    pub fn at(mut self, slice: Option<Slice>) -> Self {
+        if let Some(Slice { axis, index }) = slice {
+            let route = &mut self.routes[axis.0];
+            route.maps.insert(0, (IndexMap::shift(index), std::mem::replace(&mut route.bound, Bound::Extent(1))));
+        }
+        self
     }
 
     /// The stored node's axis that lies along this axis of the stage, unless the two are regrouped.

@@ -139,6 +139,8 @@ pub enum Work {
         to: LocalId,
         axis: Axis,
         span: Span,
+        /// Added to each, where the stage computes one slice.
+        further: i64,
     },
     Map(Map),
     Copy {

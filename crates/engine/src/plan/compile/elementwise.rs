@@ -217,7 +217,8 @@ impl Kernel<'_, '_> {
 
     fn index(&mut self, value: usize, axis: gedae_primitives::ir::Axis) -> Register {
         let to = self.compiler.local(value, DOUBLE);
-        self.compiler.step(Work::Index { to, axis, span: self.span }, [self.compiler.origin(value)], 0.0);
+        let further = self.compiler.flow.values[value].slice.map_or(0, |slice| slice.index);
+        self.compiler.step(Work::Index { to, axis, span: self.span, further }, [self.compiler.origin(value)], 0.0);
         let first = self.assembler.input(Operand { local: to, offset: 0, step: 0, temporary: false });
         if axis != self.compiler.flow.line {
             return first;
