@@ -130,6 +130,12 @@ impl<const WRITABLE: bool, const WIDTH: usize> Strided<'_, WRITABLE, WIDTH> {
         Self { start: self.start.wrapping_offset((first as isize).wrapping_mul(self.step)), count, ..self }
     }
 
+    /// Requests an item, which need not exist.
+    #[inline(always)]
+    pub fn prefetch(self, item: usize) {
+        processor::prefetch(self.start.wrapping_offset((item as isize).wrapping_mul(self.step)).addr(), false);
+    }
+
     /// A pointer to a `T` that lies wholly inside item `item`, `at` numbers from its start.
     #[inline(always)]
     fn pointer<T>(self, item: usize, at: usize) -> *mut T {

@@ -85,6 +85,7 @@ impl LineKernel {
                     Reduction::Sum => line::Reduction::Sum,
                     Reduction::Max => line::Reduction::Max,
                     Reduction::Min => line::Reduction::Min,
+                    Reduction::ArgMax => line::Reduction::ArgMax,
                 };
                 Self::Reduce { reduction, window, first: (output.start * window as i64 - input.start) as usize }
             }

@@ -2,6 +2,7 @@
 
 mod extremes;
 mod refusals;
+mod slices;
 mod verifier;
 
 use gedae_document::Document;

@@ -2,10 +2,10 @@
 
 use fearless_simd::prelude::*;
 
-use crate::complex::Complex;
+use crate::complex::{Complex, PAIR};
 use crate::level::parts;
 use crate::math::{larger, smaller};
-use crate::memory::Bundle;
+use crate::memory::{Bundle, Strided};
 use crate::{Core, LANES, Line};
 
 /// Output `m` is the sum of `taps[k]` times the element `m * hop + k` of `input`.
@@ -65,7 +65,7 @@ pub fn matrix(core: &mut Core, input: Line, inputs: usize, entries: &[Coefficien
     });
 }
 
-type Elements<'a> = crate::memory::Strided<'a, true, { crate::complex::PAIR }>;
+type Elements<'a> = Strided<'a, true, PAIR>;
 
 #[inline(always)]
 fn matrix_row<S: Simd>(simd: S, values: Elements, row: &[Coefficient], results: Elements, j: usize) {
@@ -85,6 +85,8 @@ pub enum Reduction {
     Sum,
     Max,
     Min,
+    /// The place in its window of the first NaN, or else of the first largest value.
+    ArgMax,
 }
 
 /// Output `m` reduces the `window` elements of `input` from `m * window` on.
@@ -118,6 +120,7 @@ fn reduce_windows<S: Simd>(
                 }
                 Reduction::Max => extreme::<S, true>(simd, core, values, window, part),
                 Reduction::Min => extreme::<S, false>(simd, core, values, window, part),
+                Reduction::ArgMax => first_largest(simd, core, values, window, part),
             };
             results.store(m, part, result);
         }
@@ -129,7 +132,7 @@ fn reduce_windows<S: Simd>(
 fn extreme<S: Simd, const MAX: bool>(
     simd: S,
     core: &mut Core,
-    values: crate::memory::Strided<true, LANES>,
+    values: Strided<true, LANES>,
     window: usize,
     part: usize,
 ) -> S::f32s {
@@ -143,4 +146,24 @@ fn extreme<S: Simd, const MAX: bool>(
     }
     let [a, b, c, d] = chains;
     if MAX { larger(larger(a, b), larger(c, d)) } else { smaller(smaller(a, b), smaller(c, d)) }
+}
+
+/// Finds the largest first, since a running comparison would be one long chain, and then looks for it from the end.
+#[inline(always)]
+fn first_largest<S: Simd>(
+    simd: S,
+    core: &mut Core,
+    values: Strided<true, LANES>,
+    window: usize,
+    part: usize,
+) -> S::f32s {
+    let largest = extreme::<S, true>(simd, core, values, window, part);
+    let (mut found, mut place) = (S::f32s::splat(simd, 0.0), S::f32s::splat(simd, window as f32));
+    for k in (0..window).rev() {
+        let value: S::f32s = values.load(simd, k, part);
+        place -= 1.0;
+        found = (value.simd_eq(largest) | value.is_nan()).select(place, found);
+        core.prefetch.every(k);
+    }
+    found
 }

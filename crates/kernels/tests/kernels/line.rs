@@ -58,15 +58,22 @@ fn reductions_round_once_and_keep_a_nan() {
     local[at(INPUT, 2, 5)] = f32::NAN;
     // A sum in single precision would lose all that lies between these.
     (local[at(INPUT, 0, 9)], local[at(INPUT, 200, 9)]) = (1e6, -1e6);
-    for reduction in [Reduction::Sum, Reduction::Max, Reduction::Min] {
+    for reduction in [Reduction::Sum, Reduction::Max, Reduction::Min, Reduction::ArgMax] {
         let join = |a: f64, b: f64| match reduction {
-            Reduction::Max if !(a + b).is_nan() => a.max(b),
+            Reduction::Max | Reduction::ArgMax if !(a + b).is_nan() => a.max(b),
             Reduction::Min if !(a + b).is_nan() => a.min(b),
             _ => a + b,
         };
         for (window, count) in [(1, 5), (3, 7), (4, 2), (17, 9), (255, 1)] {
             let value = |m: usize, k: usize, lane| f64::from(local[at(INPUT, m * window + k, lane)]);
-            let formula = |m, lane| (0..window).map(|k| value(m, k, lane)).reduce(join).unwrap();
+            let formula = |m, lane| {
+                let mut values = (0..window).map(|k| value(m, k, lane));
+                let joined = values.clone().reduce(join).unwrap();
+                match reduction {
+                    Reduction::ArgMax => values.position(|value| value == joined || value.is_nan()).unwrap() as f64,
+                    _ => joined,
+                }
+            };
             assert_computes(
                 &local,
                 (count, 1),

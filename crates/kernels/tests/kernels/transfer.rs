@@ -22,7 +22,7 @@ fn geometries(packing: Packing) -> Vec<[isize; 3]> {
     }
     if packing != Packing::Planar {
         all.extend([even(PITCH, unit), even(PITCH + 2, unit), even(-PITCH, unit), even(PITCH, -unit)]);
-        all.push(even(PITCH, 3 * unit));
+        all.extend([even(PITCH, 3 * unit), even(PITCH, -2 * unit), even(PITCH, 6)]);
     }
     all
 }
@@ -102,8 +102,8 @@ fn a_put_writes_its_rows_and_nothing_else() {
 fn a_transfer_cannot_leave_either_memory() {
     let slots: Vec<_> = (0..32).collect();
     let (slots, local) = (Slots { base: 0, slots: &slots }, [0.0; 32 * LANES]);
-    // As vectors, through a transpose, and number by number.
-    for (lane_step, step) in [(1, 16), (32, 1), (64, 2)] {
+    // As vectors, through a transpose, through one that skips, and number by number.
+    for (lane_step, step) in [(1, 16), (32, 1), (64, 2), (640, 20)] {
         let starts = Starts::Even { first: 0, step: lane_step };
         let patch = &Patch { packing: Packing::Real, present: u16::MAX, starts, step, block_step: 16 * step };
         let size = (15 * lane_step + 31 * step + 1) as usize;

@@ -57,13 +57,16 @@ fn summary(
 /// As in NumPy, the first NaN wins.
 fn argmax(builder: &mut Builder, x: Wire, axis: Axis) -> Result<Wire, BoxError> {
     let (length, inner) = (x.shape[axis], x.shape.stride(axis));
+    if length <= LONGEST_UNFOLDED {
+        return Ok(builder.reduce(x, axis, Reduction::ArgMax));
+    }
     let top = builder.reduce(x, axis, Reduction::Max);
     let first_of = |builder: &mut Builder, x: Wire, top: Wire, index: Wire, axis: Axis| {
         let names = [("x", x), ("top", top), ("index", index), ("beyond", builder.literal(f64::INFINITY))];
         let candidates = builder.formula("if((x == top) < (x == x), beyond, index)", &names)?;
         Ok(builder.reduce(candidates, axis, Reduction::Min))
     };
-    if length <= LONGEST_UNFOLDED || inner > 1 {
+    if inner > 1 {
         let index = builder.index(x, axis);
         return first_of(builder, x, top, index, axis);
     }

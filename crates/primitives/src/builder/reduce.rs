@@ -14,7 +14,11 @@ impl Builder {
     /// Reduces a token axis to length 1.
     pub fn reduce(&mut self, x: Wire, axis: Axis, reduction: Reduction) -> Wire {
         let length = x.shape[axis];
-        if x.is_constant() || (LONGEST_UNROLLED + 1..=LONGEST_WINDOW).contains(&length) {
+        // The places of the largest in several windows cannot be reduced again.
+        if x.is_constant()
+            || reduction == Reduction::ArgMax
+            || (LONGEST_UNROLLED + 1..=LONGEST_WINDOW).contains(&length)
+        {
             return self.op(Op::Reduce { axis, reduction, window: length }, &[x], x.resized(axis, 1));
         }
         if length <= LONGEST_UNROLLED {
@@ -71,7 +75,7 @@ fn per(count: usize) -> LengthRule {
 pub(crate) fn combining(reduction: Reduction) -> Function {
     match reduction {
         Reduction::Sum => Function::Add,
-        Reduction::Max => Function::Max,
+        Reduction::Max | Reduction::ArgMax => Function::Max,
         Reduction::Min => Function::Min,
     }
 }

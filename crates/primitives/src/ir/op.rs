@@ -182,6 +182,8 @@ pub enum Reduction {
     Sum,
     Max,
     Min,
+    /// The place in its window of the first NaN, or else of the first largest value.
+    ArgMax,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

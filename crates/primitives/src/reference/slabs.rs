@@ -7,7 +7,7 @@ use num_complex::Complex64;
 use super::apply;
 use super::strided::Operand;
 use crate::builder::combining;
-use crate::ir::{Axis, Node, Op, Scan};
+use crate::ir::{Axis, Node, Op, Reduction, Scan};
 
 pub(super) fn accumulate(sums: &mut [f64], values: &[f64], weight: f64) {
     sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += weight * value);
@@ -66,6 +66,11 @@ fn run(op: &Op, x: &[f64], table: &[f64], width: usize, first: usize, output: &m
                     for (result, value) in y.iter_mut().zip(slab.iter().chain(std::iter::repeat(&0.0))) {
                         *result = apply(combining(reduction), &[Complex64::from(*result), value.into()], false).re;
                     }
+                }
+                for (at, largest) in y.iter_mut().enumerate().filter(|_| reduction == Reduction::ArgMax) {
+                    let mut values =
+                        (index * window as i64..).take(window).map(|index| slab(index).get(at).unwrap_or(&0.0));
+                    *largest = values.position(|value| value == largest || value.is_nan()).unwrap_or(0) as f64;
                 }
             }
             Op::Scan { scan, .. } => {
