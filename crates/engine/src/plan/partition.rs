@@ -264,8 +264,11 @@ impl Sweep<'_> {
         root.line_ops += usize::from(!matches!(node.op, Op::Map(_) | Op::Permute { .. }));
         let line = root.line.map(|line| views::own_axis(site.axes, line));
         match node.op {
+            // A slice that the stage spreads along that axis again would be computed for every index.
             Op::Remap { axis, .. }
-                if site.sliced.is_none() && slices::can_unroll(self.program, id, line, self.unrolling_budget) =>
+                if site.sliced.is_none()
+                    && self.program[root.node].shape[site.axes[axis.0]] == 1
+                    && slices::can_unroll(self.program, id, line, self.unrolling_budget) =>
             {
                 root.line_ops -= 1;
                 Ok(Site { sliced: Some(site.axes[axis.0]), ..site })

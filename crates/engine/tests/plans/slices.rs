@@ -54,3 +54,17 @@ fn what_another_box_reads_too_is_computed_once() {
     let (more_stages, shared) = summed(&chain, r#""cube": output()"#, r#""b1 -> cube""#, "");
     assert!(stages < more_stages && alone == shared);
 }
+
+#[test]
+fn a_slice_that_is_spread_over_its_axis_again_is_stored() {
+    let graph = graph(
+        r#"boxes: {
+            "in": noise(shape: [20, 8, 19], count: 1000), "phase": phase(), "one": slice(axis: 1, start: 1, stop: 2),
+            "add": add(), "out": output(),
+        },
+        wires: ["in -> phase -> one -> add -> out", "in -> add.y"]"#,
+    );
+    let plan = plan(&graph, &PlanOptions::default()).unwrap();
+    let (last, _) = plan.stages().last().unwrap();
+    assert!(!last.boxes.contains(&graph.find("phase").unwrap()));
+}
