@@ -48,9 +48,9 @@ impl<S: Simd, const R: usize, const ALONG: bool> Leaf<'_, S, R, ALONG> {
     }
 }
 
-/// Evaluates `$body` for each part of each leaf.
+/// Evaluates `$body`, which does `$transforms` butterflies, for each part of each leaf.
 macro_rules! sweep {
-    ($core:ident, $leaves:ident, $leaf:ident => $body:expr) => {
+    ($core:ident, $leaves:ident, $transforms:literal, $leaf:ident => $body:expr) => {
         dispatch!($core.level, simd => {
             let (entries, items) = if ALONG { (R, 1) } else { (1, R) };
             let all = $core.local.indexed($leaves.base, $leaves.slots.table(), PAIR, (items, PAIR));
@@ -60,7 +60,7 @@ macro_rules! sweep {
                     let $leaf = Leaf::<_, R, ALONG> { butterflies, points, number: $leaves.first + index, part };
                     $body;
                 }
-                $core.prefetch.advance(R);
+                $core.prefetch.advance($transforms * R);
             }
         })
     };
@@ -77,7 +77,7 @@ impl Leaves<'_> {
 
     #[inline(never)]
     fn forward<const R: usize, const ALONG: bool>(&self, core: &mut Core) {
-        sweep!(core, self, leaf => leaf.butterflies.forward::<R>(
+        sweep!(core, self, 1, leaf => leaf.butterflies.forward::<R>(
             #[inline(always)]
             |k| leaf.load(k),
             #[inline(always)]
@@ -87,7 +87,7 @@ impl Leaves<'_> {
 
     #[inline(never)]
     fn inverse<const R: usize, const ALONG: bool>(&self, core: &mut Core) {
-        sweep!(core, self, leaf => leaf.butterflies.forward::<R>(
+        sweep!(core, self, 1, leaf => leaf.butterflies.forward::<R>(
             #[inline(always)]
             |k| leaf.load(k).swapped(),
             #[inline(always)]
@@ -99,7 +99,7 @@ impl Leaves<'_> {
     #[inline(never)]
     fn convolve<const R: usize, const ALONG: bool>(&self, core: &mut Core, spectrum: &Factors) {
         if const { R != 16 } {
-            sweep!(core, self, leaf => {
+            sweep!(core, self, 1, leaf => {
                 let spectrum = spectrum.group(leaf.number, 2 * R);
                 leaf.butterflies.forward::<R>(
                     #[inline(always)]
@@ -113,7 +113,7 @@ impl Leaves<'_> {
         // Sixteen points do not fit the registers, so the last four wait in their own slots between the three steps.
         // Left to itself, the compiler spills far more.
         const KEPT: usize = 3;
-        sweep!(core, self, leaf => {
+        sweep!(core, self, 2, leaf => {
             let (spectrum, mut kept) = (spectrum.group(leaf.number, 2 * R), leaf.butterflies.zeros());
             unroll!(b < 4 => {
                 let mut x = leaf.butterflies.zeros();
