@@ -10,7 +10,7 @@ use crate::error::Problem;
 
 const HUGE_PAGE: usize = 2 << 20;
 /// Touching less than this in small pages is as quick as zeroing one huge page.
-const SMALLEST_MAPPED: usize = 256 << 10;
+const SMALLEST_HUGE: usize = 128 << 10;
 
 /// A slice of fixed length. A large one is in huge pages where the system has them, since taking small pages one at a
 /// time is slower than reading a file into them.
@@ -27,12 +27,21 @@ pub struct OutOfMemory(pub u128);
 
 impl<T: Pod> Bulk<T> {
     pub fn zeroed(count: u64) -> Result<Self, OutOfMemory> {
+        match usize::try_from(count) {
+            Ok(count) if count < SMALLEST_HUGE / size_of::<T>() => Ok(vec![T::zeroed(); count].into()),
+            _ => Self::aligned(count),
+        }
+    }
+
+    /// The same, starting on a page however small it is. It stays where it is when the value moves.
+    pub fn aligned(count: u64) -> Result<Self, OutOfMemory> {
         let refusal = OutOfMemory(u128::from(count) * size_of::<T>() as u128);
         let bytes = usize::try_from(refusal.0).map_err(|_| refusal)?;
-        if bytes < SMALLEST_MAPPED {
-            return Ok(vec![T::zeroed(); count as usize].into());
+        if bytes < SMALLEST_HUGE {
+            return Ok(Self(Place::Mapped(MmapMut::map_anon(bytes.max(1)).map_err(|_| refusal)?, 0..bytes)));
         }
         let map = MmapMut::map_anon(bytes.saturating_add(2 * HUGE_PAGE)).map_err(|_| refusal)?;
+        // Only advice: without huge pages it is slower, but right.
         #[cfg(target_os = "linux")]
         let _ = map.advise(memmap2::Advice::HugePage);
         let start = map.as_ptr().align_offset(HUGE_PAGE);

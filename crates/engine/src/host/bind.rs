@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use gedae_files::OutOfMemory;
 use gedae_kernels::LANES;
 use gedae_kernels::fft::{self, Factors, Fft};
 use gedae_primitives::ir::{Precision, Program};
@@ -55,8 +56,8 @@ impl Bound {
     }
 
     /// The contents of a constant's buffer.
-    pub fn table(buffer: &Buffer, constants: &Constants) -> std::io::Result<Region<'static>> {
-        let mut pages = Pages::new(buffer.layout.pitch())?;
+    pub fn table(buffer: &Buffer, constants: &Constants) -> Result<Region<'static>, OutOfMemory> {
+        let mut pages = Pages::aligned(buffer.layout.pitch() as u64)?;
         if let Storage::Words { imaginary } = buffer.storage {
             for (index, pair) in pages.as_chunks_mut().0.iter_mut().enumerate() {
                 *pair = words(constants.part(buffer.node, index, imaginary));

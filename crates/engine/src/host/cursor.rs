@@ -146,7 +146,7 @@ struct Way {
 }
 
 impl Way {
-    /// The groups that follow along the lane axis, and along the axis that moves when that one starts again.
+    /// The groups that follow along the lane axis, and along the innermost other axis of the batch.
     fn both(tiling: &Tiling, movement: &Movement, group: &Group) -> [Self; 2] {
         let along = |axis: Axis, rows: usize| {
             let size = rows * tiling.pace(axis);
@@ -156,10 +156,8 @@ impl Way {
         let lanes = tiling.lane_axis;
         let moves = |axis: &Axis| *axis != lanes && (*axis == Axis::TIME || tiling.count(*axis, 1) > 1);
         // Without a regrouping each axis has bounds of its own, so two ways that are even span a plane that is.
-        let repeats = lanes != Axis::TIME
-            && movement.access.windows.is_empty()
-            && group.origin[lanes.0] == 0
-            && tiling.count(lanes, 1).is_multiple_of(group.rows);
+        let is_whole_run = || group.origin[lanes.0] == 0 && tiling.count(lanes, 1).is_multiple_of(group.rows);
+        let repeats = movement.access.windows.is_empty() && (lanes == Axis::TIME || is_whole_run());
         let outer = Axis::all().rev().find(moves).filter(|_| repeats);
         let nowhere = Self { axis: if lanes == Axis::TIME { Axis::LAST } else { Axis::TIME }, size: 1, groups: 1 };
         [along(lanes, group.rows), outer.map_or(nowhere, |axis| along(axis, 1))]

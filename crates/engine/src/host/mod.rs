@@ -7,12 +7,13 @@ mod fire;
 mod line;
 mod map;
 mod mover;
-mod pages;
 mod patches;
 mod system;
 
 pub(crate) use bind::Bound;
 pub(crate) use constants::Constants;
 pub(crate) use fire::{Firer, Memories, Observer, Workspace};
-pub(crate) use pages::Pages;
 pub(crate) use system::{Region, SystemMemory};
+
+/// Numbers from [`gedae_files::Bulk::aligned`].
+pub(crate) type Pages = gedae_files::Bulk<f32>;

@@ -8,16 +8,13 @@ pub(super) fn prefetch(context: &Context, phase: &mut Phase, settings: &[Setting
     for (task, settings) in phase.tasks.iter_mut().zip(settings) {
         let is_near = |buffer: BufferId| {
             let buffer = &phase.buffers[buffer.0];
-            match buffer.storage {
-                Storage::Ring { ticks } => {
-                    ticks as usize * buffer.layout.pitch() * size_of::<f32>()
-                        <= 2 * context.machine.l2 * task.spes.len()
-                }
-                Storage::Whole => false,
-                Storage::Table | Storage::Words { .. } => {
-                    buffer.layout.pitch() * size_of::<f32>() <= context.machine.l2
-                }
-            }
+            let (ticks, caches) = match buffer.storage {
+                Storage::Ring { ticks } => (Some(ticks), 2 * task.spes.len()),
+                Storage::Whole => (context.known_ticks(&context.graph.program[buffer.node]), task.spes.len()),
+                Storage::Table | Storage::Words { .. } => (Some(1), 1),
+            };
+            let bytes = |ticks: u64| (ticks as usize).saturating_mul(buffer.layout.pitch() * size_of::<f32>());
+            ticks.is_some_and(|ticks| bytes(ticks) <= caches * context.machine.l2)
         };
         let all_near = task.inputs.iter().map(|access| access.buffer).chain(task.output).all(is_near);
         let Job::Stage(stage) = &mut task.job else { continue };

@@ -103,14 +103,14 @@ impl<'a> Ends<'a> {
             // Even if no value of a pipe is used, its length may be.
             None if !plan.in_memory => self.live.listen(id, token, file.pipe()?, is_read).map(|()| Source::Pipe)?,
             Some(tokens) => {
-                let (reader, mut pages) = (file.reader()?, Pages::new(tokens as usize * token)?);
+                let (reader, mut pages) = (file.reader()?, Pages::aligned(tokens.saturating_mul(token as u64))?);
                 reader.read(0, &mut pages, &mut vec![0; reader.scratch_bytes()])?;
                 self.inspect(id, 0, &pages);
                 Source::Loaded(pages)
             }
             None => {
                 let numbers = file.read_all_f64()?;
-                let mut pages = Pages::new(numbers.len())?;
+                let mut pages = Pages::aligned(numbers.len() as u64)?;
                 pages.iter_mut().zip(&*numbers).for_each(|(single, double)| *single = *double as f32);
                 self.inspect(id, 0, &pages);
                 Source::Loaded(pages)

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use gedae_document::Diagnostic;
+use gedae_files::OutOfMemory;
 use gedae_kernels::{Level, Prefetch};
 use gedae_primitives::ir::{Array, Count, LengthOrder, NodeId, Op, Supply};
 
@@ -125,7 +126,7 @@ impl Crew<'_> {
     }
 }
 
-fn out_of_memory(error: std::io::Error) -> Diagnostic {
+fn out_of_memory(error: OutOfMemory) -> Diagnostic {
     Diagnostic::error(format!("there is not enough memory for the run: {error}"))
 }
 
@@ -143,7 +144,7 @@ impl<'a> Prepared<'a> {
                 (Storage::Whole, _) => node.length.map_or(0, |length| counts[length.0].tokens),
                 (Storage::Ring { ticks }, _) => ticks,
             };
-            Pages::new((ticks as usize).saturating_mul(buffer.layout.pitch())).map(Region::shared)
+            Pages::aligned(ticks.saturating_mul(buffer.layout.pitch() as u64)).map(Region::shared)
         };
         let system = SystemMemory(phase.buffers.iter().map(region).collect::<Result<_, _>>().map_err(out_of_memory)?);
         let counters = (phase.tasks.iter())
@@ -186,8 +187,8 @@ impl<'a> Prepared<'a> {
         if duties.iter().all(Option::is_none) {
             return Ok(());
         }
-        let mut arena =
-            Pages::new(spe.map_or(0, |_| self.bound.scratch + self.bound.tables.len())).map_err(out_of_memory)?;
+        let mut arena = Pages::aligned(spe.map_or(0, |_| self.bound.scratch + self.bound.tables.len()) as u64)
+            .map_err(out_of_memory)?;
         if spe.is_some() {
             arena[self.bound.scratch..].copy_from_slice(&self.bound.tables);
         }

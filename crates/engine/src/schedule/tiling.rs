@@ -85,7 +85,17 @@ impl Tiling {
     /// The groups of these strips of the block `ticks`.
     pub fn groups(&self, ticks: Range<u64>, strips: Range<usize>) -> Groups {
         let length = ticks.end - ticks.start;
+        // Other axes may lie between neighbouring ticks in memory, where two SPEs must not share cache lines.
+        let in_c_order = self.lane_axis == Axis::TIME && self.rows.is_multiple_of(self.width());
+        let mut order: [usize; AXES] = std::array::from_fn(|axis| AXES - 1 - axis);
+        if !in_c_order {
+            order[..AXES - self.lane_axis.0].rotate_right(1);
+        }
+        // An axis with one row never moves, and need not be passed on the way to one that does.
+        order.sort_by_key(|axis| *axis != self.lane_axis.0 && self.count(Axis(*axis), length) == 1);
         let mut groups = Groups {
+            order,
+            unit: if in_c_order { self.width() } else { 1 },
             counts: std::array::from_fn(|axis| self.count(Axis(axis), length)),
             paces: std::array::from_fn(|axis| self.pace(Axis(axis))),
             position: [0; AXES],
@@ -99,10 +109,11 @@ impl Tiling {
             left: (strips.end * self.rows).min(self.numbered_rows(length)).saturating_sub(strips.start * self.rows),
         };
         if groups.left > 0 {
-            let mut row = strips.start * self.rows;
-            (groups.position[groups.lane_axis], row) = (row % groups.padded, row / groups.padded);
-            for axis in (0..AXES).rev().filter(|axis| *axis != self.lane_axis.0) {
-                (groups.position[axis], row) = (row % groups.counts[axis], row / groups.counts[axis]);
+            let mut rest = strips.start * self.rows / groups.unit;
+            for axis in groups.order {
+                let unit = if axis == groups.lane_axis { groups.unit } else { 1 };
+                let count = groups.end(axis) / unit;
+                (groups.position[axis], rest) = (rest % count * unit, rest / count);
             }
         }
         groups.group.origin = std::array::from_fn(|axis| (groups.position[axis] * groups.paces[axis]) as i64);
@@ -111,9 +122,12 @@ impl Tiling {
     }
 }
 
-/// Walks the batch in C order, but with the lane axis innermost.
+/// Walks the batch in C order, but with the lane axis innermost unless it is time.
 #[derive(Clone, Debug)]
 pub struct Groups {
+    /// The axes, innermost first, and the rows that the lane axis is counted in.
+    order: [usize; AXES],
+    unit: usize,
     counts: [usize; AXES],
     paces: [usize; AXES],
     position: [usize; AXES],
@@ -138,12 +152,9 @@ impl Groups {
         if self.left_in_strip == 0 {
             (self.group.strip, self.left_in_strip) = (self.group.strip + 1, self.strip_rows);
         }
-        if self.advance(self.lane_axis, self.taken, self.padded) {
-            let lane_axis = self.lane_axis;
-            for axis in (0..AXES).rev().filter(|axis| *axis != lane_axis) {
-                if !self.advance(axis, 1, self.counts[axis]) {
-                    break;
-                }
+        for index in 0..if self.taken > 0 { AXES } else { 0 } {
+            if !self.advance(self.order[index]) {
+                break;
             }
         }
         let lane = self.position[self.lane_axis];
@@ -154,11 +165,15 @@ impl Groups {
         Some(&self.group)
     }
 
-    /// Moves on by `rows` along `axis`, and returns whether that reached `end` and so went back to the start.
+    fn end(&self, axis: usize) -> usize {
+        if axis == self.lane_axis { self.padded } else { self.counts[axis] }
+    }
+
+    /// Moves past the latest group along `axis`, and returns whether that reached the end and so went back to the start.
     #[inline]
-    fn advance(&mut self, axis: usize, rows: usize, end: usize) -> bool {
-        let before = self.position[axis];
-        let wraps = before + rows == end;
+    fn advance(&mut self, axis: usize) -> bool {
+        let (before, rows) = (self.position[axis], if axis == self.lane_axis { self.taken } else { 1 });
+        let wraps = before + rows == self.end(axis);
         self.position[axis] = if wraps { 0 } else { before + rows };
         self.group.origin[axis] += (self.position[axis] as i64 - before as i64) * self.paces[axis] as i64;
         wraps
