@@ -58,25 +58,44 @@ pub fn matrix(core: &mut Core, input: Line, inputs: usize, entries: &[Coefficien
     let count = entries.len() / inputs.max(1);
     let (values, results) = (core.local.line(input, inputs), core.local.line(output, count));
     dispatch!(core.level, simd => {
-        for (j, row) in entries.chunks_exact(inputs.max(1)).enumerate() {
-            matrix_row(simd, values, row, results, j);
-            core.prefetch.advance(inputs / 2 + 1);
-        }
+        // Each output is four sums, and three outputs hide the latency of the multiply-add units.
+        let done = matrix_rows::<_, 3>(simd, core, values, entries, results, 0);
+        matrix_rows::<_, 1>(simd, core, values, entries, results, done);
     });
 }
 
 type Elements<'a> = Strided<'a, true, PAIR>;
 
+/// Computes the results from `first` on, `N` at a time, and returns the first that is left over.
 #[inline(always)]
-fn matrix_row<S: Simd>(simd: S, values: Elements, row: &[Coefficient], results: Elements, j: usize) {
-    for part in parts(simd) {
-        let (mut by_real, mut by_imag) = (Complex::splat(simd, 0.0, 0.0), Complex::splat(simd, 0.0, 0.0));
-        for (k, &[re, im]) in row.iter().enumerate() {
-            let (value, entry) = (Complex::load(simd, values, k, part), Complex::splat(simd, re, im));
-            (by_real, by_imag) = (value.scale_add(entry.re, by_real), value.scale_add(entry.im, by_imag));
+fn matrix_rows<S: Simd, const N: usize>(
+    simd: S,
+    core: &mut Core,
+    values: Elements,
+    entries: &[Coefficient],
+    results: Elements,
+    mut first: usize,
+) -> usize {
+    let inputs = values.count();
+    while first + N <= results.count() {
+        let mut rows = [&entries[..inputs]; N];
+        unroll!(row < N => rows[row % N] = &entries[(first + row) * inputs..][..inputs]);
+        for part in parts(simd) {
+            let mut sums = [[Complex::splat(simd, 0.0, 0.0); 2]; N];
+            for k in 0..inputs {
+                let value = Complex::load(simd, values, k, part);
+                unroll!(row < N => {
+                    let ([re, im], [by_real, by_imag]) = (rows[row % N][k], &mut sums[row % N]);
+                    let entry = Complex::splat(simd, re, im);
+                    (*by_real, *by_imag) = (value.scale_add(entry.re, *by_real), value.scale_add(entry.im, *by_imag));
+                });
+            }
+            unroll!(row < N => sums[row % N][0].cross(sums[row % N][1]).1.store(results, first + row, part));
         }
-        by_real.cross(by_imag).1.store(results, j, part);
+        core.prefetch.advance(N * inputs / 2 + 1);
+        first += N;
     }
+    first
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
