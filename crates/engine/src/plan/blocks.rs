@@ -16,45 +16,47 @@ use crate::schedule::{Phase, Task};
 /// A block grows to give each SPE whole tokens if that leaves it under this share of L3, and so in the caches.
 const WHOLE_TOKENS_SHARE_OF_L3: usize = 5;
 
+/// A task that another reads, or that reads it.
+#[derive(Clone, Copy)]
+struct Neighbour {
+    task: usize,
+    /// The other's ticks for one of this task's.
+    ratio: f64,
+    /// Whether a tick of the reader is made from neighbouring ticks too.
+    overlaps: bool,
+}
+
 pub(super) fn blocks(context: &Context, phase: &mut Phase, limits: &HashMap<NodeId, u64>) {
     // Stages lead, since a read or a write can take any block.
     let (stages, movers): (Vec<_>, Vec<_>) =
         (0..phase.tasks.len()).partition(|task| phase.tasks[*task].stage().is_some());
-    let mut settled = vec![false; phase.tasks.len()];
-    let neighbours = neighbours(phase);
+    let (mut settled, neighbours) = (vec![false; phase.tasks.len()], neighbours(phase));
     for index in stages.into_iter().chain(movers) {
-        let task = &phase.tasks[index];
-        let (unit, own) = block(context, task, is_self_contained(phase, index));
-        let in_step = neighbours[index].iter().find_map(|&(other, ratio)| {
-            let (ticks, fellow) = (phase.tasks[other].block as f64 * ratio, &phase.tasks[other]);
-            let shares_alike = fellow.spes == task.spes && ticks % (unit * task.spes.len() as u64) as f64 == 0.0;
-            let affordable =
-                ticks <= own as f64 || bytes_per_tick(task) * ticks <= bytes_per_tick(fellow) * fellow.block as f64;
-            let is_serial = task.stage().is_some_and(|stage| stage.tiling.serial);
-            (settled[other] && shares_alike && affordable && !is_serial).then_some(ticks as u64)
-        });
+        let (task, neighbours) = (&phase.tasks[index], &neighbours[index]);
+        let (unit, own) = block(context, task, !neighbours.iter().any(|neighbour| neighbour.overlaps));
+        let is_serial = task.stage().is_some_and(|stage| stage.tiling.serial);
+        let in_step =
+            neighbours.iter().filter(|neighbour| settled[neighbour.task] && !is_serial).find_map(|neighbour| {
+                let leader = &phase.tasks[neighbour.task];
+                let ticks = leader.block as f64 * neighbour.ratio;
+                let shares_alike = leader.spes == task.spes && ticks % (unit * task.spes.len() as u64) as f64 == 0.0;
+                let is_no_larger = bytes_per_tick(task) * ticks <= bytes_per_tick(leader) * leader.block as f64;
+                (shares_alike && (ticks <= own as f64 || is_no_larger)).then_some(ticks as u64)
+            });
         let limit = task.stage().and_then(|stage| limits.get(&stage.root));
         (phase.tasks[index].block, settled[index]) = (in_step.unwrap_or(own).min(*limit.unwrap_or(&u64::MAX)), true);
     }
 }
 
-/// Whether no tick of the task is made from another tick of a ring, or goes into another.
-fn is_self_contained(phase: &Phase, task: usize) -> bool {
-    let inputs =
-        phase.tasks.iter().enumerate().flat_map(|(reader, own)| own.inputs.iter().map(move |access| (reader, access)));
-    let mut edges =
-        inputs.filter(|(reader, access)| *reader == task || Some(access.buffer) == phase.tasks[task].output);
-    edges.all(|(_, access)| access.envelope().is_none_or(|envelope| envelope.behind < 1.0 && envelope.ahead < 1.0))
-}
-
-/// For each task, those that it reads or that read it, each with the task's ticks for one of theirs.
-fn neighbours(phase: &Phase) -> Vec<Vec<(usize, f64)>> {
+/// By task.
+fn neighbours(phase: &Phase) -> Vec<Vec<Neighbour>> {
     let mut neighbours = vec![Vec::new(); phase.tasks.len()];
     for (reader, task) in phase.tasks.iter().enumerate() {
         for access in &task.inputs {
             if let (Some(producer), Some(envelope)) = (phase.buffers[access.buffer.0].producer, access.envelope()) {
-                neighbours[reader].push((producer.0, 1.0 / envelope.rate));
-                neighbours[producer.0].push((reader, envelope.rate));
+                let overlaps = envelope.behind >= 1.0 || envelope.ahead >= 1.0;
+                neighbours[reader].push(Neighbour { task: producer.0, ratio: 1.0 / envelope.rate, overlaps });
+                neighbours[producer.0].push(Neighbour { task: reader, ratio: envelope.rate, overlaps });
             }
         }
     }
@@ -67,7 +69,8 @@ pub(super) fn bytes_per_tick(task: &Task) -> f64 {
     inputs.fold(task.token as f64, f64::max) * size_of::<f32>() as f64
 }
 
-/// The fewest ticks that make whole strips, and the block that suits the task by itself.
+/// The fewest ticks that make whole strips, and the block that suits the task by itself. It `is_self_contained` if no tick
+/// that it reads or writes serves another tick too.
 fn block(context: &Context, task: &Task, is_self_contained: bool) -> (u64, u64) {
     let (spes, bytes) = (task.spes.len().max(1) as u64, bytes_per_tick(task));
     let (unit, strips) = match task.stage().map(|stage| &stage.tiling) {
@@ -99,10 +102,9 @@ fn block(context: &Context, task: &Task, is_self_contained: bool) -> (u64, u64) 
     if units * strips < 8 * spes && (units.next_multiple_of(even) * unit) as f64 * bytes <= LARGEST_BLOCK as f64 {
         units = units.next_multiple_of(even);
     }
-    if (units.next_multiple_of(spes) * unit) as f64 * bytes <= (context.machine.l3 / WHOLE_TOKENS_SHARE_OF_L3) as f64
-        && is_self_contained
-    {
-        units = units.next_multiple_of(spes);
+    let whole = units.next_multiple_of(spes);
+    if is_self_contained && (whole * unit) as f64 * bytes <= (context.machine.l3 / WHOLE_TOKENS_SHARE_OF_L3) as f64 {
+        units = whole;
     }
     let length = context.graph.counts[task.length.0].known();
     (unit, unit * length.map_or(units, |ticks| units.min(ticks.div_ceil(unit)).max(1)))

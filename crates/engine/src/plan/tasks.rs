@@ -15,7 +15,8 @@ use super::{Context, compile, flops, tables};
 use crate::Settings;
 use crate::schedule::{Access, Buffer, BufferId, Choice, Job, Phase, Reason, Span, Stage, Storage, Task, TaskId};
 
-/// The tasks, with blocks of one granule and no SPEs yet, and each one's table entries.
+/// The tasks, and each one's table entries. Until later passes choose better, a task has no SPEs and a block of one
+/// granule, and a stage neither prefetches nor streams.
 pub(super) fn tasks(
     context: &Context,
     cuts: &Cuts,

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::butterfly::Butterflies;
+use super::butterfly::{Butterflies, Points};
 use super::factors::Entries;
 use super::{Factors, Kind};
 use crate::complex::{Complex, PAIR};
@@ -40,6 +40,26 @@ impl<S: Simd, const R: usize, const ALONG: bool> Leaf<'_, S, R, ALONG> {
     fn store(self, point: usize, value: Complex<S>) {
         let (entry, item) = if ALONG { (point, 0) } else { (0, point) };
         value.store(self.points.at(entry), item, self.part);
+    }
+
+    /// Four points `step` apart from `first` on. The leaf's first `count` points are in `kept`, and the rest in memory.
+    #[inline(always)]
+    fn four(self, kept: &Points<S>, count: usize, first: usize, step: usize) -> Points<S> {
+        let mut x = self.butterflies.zeros();
+        unroll!(k < 4 => {
+            let point = first + k * step;
+            x[k] = if point < count { kept[point] } else { self.load(point) };
+        });
+        x
+    }
+
+    /// The reverse of [`Leaf::four`].
+    #[inline(always)]
+    fn set_four(self, kept: &mut Points<S>, count: usize, first: usize, step: usize, x: &Points<S>) {
+        unroll!(k < 4 => {
+            let point = first + k * step;
+            if point < count { kept[point] = x[k] } else { self.store(point, x[k]) }
+        });
     }
 
     #[inline(always)]
@@ -112,28 +132,25 @@ impl Leaves<'_> {
         }
         // Sixteen points do not fit the registers, so the last four wait in their own slots between the three steps.
         // Left to itself, the compiler spills far more.
-        const KEPT: usize = 3;
+        const KEPT: usize = 12;
         sweep!(core, self, 2, leaf => {
             let (spectrum, mut kept) = (spectrum.group(leaf.number, 2 * R), leaf.butterflies.zeros());
             unroll!(b < 4 => {
-                let mut x = leaf.butterflies.zeros();
-                for a in 0..4 { x[a] = leaf.load(4 * a + b); }
+                let mut x = leaf.four(&kept, 0, b, 4);
                 leaf.butterflies.column::<4>(b, &mut x);
-                for a in 0..4 { if a < KEPT { kept[(4 * a + b) % 16] = x[a] } else { leaf.store(4 * a + b, x[a]) } }
+                leaf.set_four(&mut kept, KEPT, b, 4, &x);
             });
             unroll!(a < 4 => {
-                let mut x = leaf.butterflies.zeros();
-                for b in 0..4 { x[b] = if a < KEPT { kept[(4 * a + b) % 16] } else { leaf.load(4 * a + b) }; }
+                let mut x = leaf.four(&kept, KEPT, 4 * a, 1);
                 leaf.butterflies.simple::<4>(&mut x);
-                for b in 0..4 { x[b] = leaf.filtered(x[b], spectrum, 4 * b + a).swapped(); }
+                unroll!(b < 4 => x[b] = leaf.filtered(x[b], spectrum, 4 * b + a).swapped());
                 leaf.butterflies.column::<4>(a, &mut x);
-                for b in 0..4 { if a < KEPT { kept[(4 * a + b) % 16] = x[b] } else { leaf.store(4 * a + b, x[b]) } }
+                leaf.set_four(&mut kept, KEPT, 4 * a, 1, &x);
             });
             unroll!(b < 4 => {
-                let mut x = leaf.butterflies.zeros();
-                for a in 0..4 { x[a] = if a < KEPT { kept[(4 * a + b) % 16] } else { leaf.load(4 * a + b) }; }
+                let mut x = leaf.four(&kept, KEPT, b, 4);
                 leaf.butterflies.simple::<4>(&mut x);
-                for a in 0..4 { leaf.store(4 * a + b, x[a].swapped()); }
+                unroll!(a < 4 => leaf.store(4 * a + b, x[a].swapped()));
             });
         });
     }

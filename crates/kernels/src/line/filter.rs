@@ -82,7 +82,7 @@ fn matrix_rows<S: Simd, const N: usize>(
         unroll!(row < N => rows[row % N] = &entries[(first + row) * inputs..][..inputs]);
         for part in parts(simd) {
             let mut sums = [[Complex::splat(simd, 0.0, 0.0); 2]; N];
-            for k in 0..inputs {
+            for (k, _) in rows[0].iter().enumerate() {
                 let value = Complex::load(simd, values, k, part);
                 unroll!(row < N => {
                     let ([re, im], [by_real, by_imag]) = (rows[row % N][k], &mut sums[row % N]);

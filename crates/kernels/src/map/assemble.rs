@@ -1,7 +1,7 @@
 //! Turns instructions from memory to memory into steps on the accumulators. A value is stored only when its accumulator
 //! is wanted for another and something is still to read it.
 
-use super::machine::{Action, Address, Step};
+use super::step::{Action, Address, Step};
 use super::{Arithmetic, Instruction, Opcode, Operand, Results};
 
 pub(super) fn assemble(instructions: &[Instruction], gets: &[Vec<Operand>], results: Results) -> Vec<Step> {

@@ -4,66 +4,14 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
+use super::step::{Action, Address, Step};
 use super::tile::Tile;
-use super::{Arithmetic, Operand, Port, Ports, Program, TILE};
+use super::{Arithmetic, Port, Ports, Program, TILE, rare};
 use crate::complex::Complex;
 use crate::math::{self, Logarithm, larger, smaller};
 use crate::memory::Strided;
 use crate::transfer::Packing;
 use crate::{Core, LANES, Writable};
-
-/// An [`Operand`] in numbers too small to overflow, which keeps its checks short.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Address {
-    offset: u32,
-    /// 0, 16 or 32, unless it is to be splat.
-    step: u8,
-    /// From the first element of the row to that of a tile, for each element between.
-    advance: u8,
-}
-
-impl From<Operand> for Address {
-    fn from(Operand { line, temporary }: Operand) -> Self {
-        let step = line.step.try_into().expect("a row's elements adjoin");
-        let offset = line.offset.try_into().expect("a local store is under 16 GiB");
-        Self { offset, step, advance: if temporary { 0 } else { step } }
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Step {
-    pub action: Action,
-    /// Which accumulators an action on single ones applies to, each with its own address.
-    pub halves: [bool; 2],
-    pub addresses: [Address; 2],
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u8)]
-pub(super) enum Action {
-    // On single accumulators.
-    Load,
-    Store,
-    Splat,
-    Add,
-    Subtract,
-    Multiply,
-    Negate,
-
-    /// From this input port. A real number may go to either accumulator.
-    Get(usize),
-    Put,
-    ComplexMultiply,
-    /// Of the first accumulator, the second and the first address, into the first accumulator.
-    Single(Arithmetic),
-    /// Of both accumulators and the addresses. A second result goes to the first address.
-    Double(Arithmetic),
-    Ramp(u32),
-    Widen,
-    Narrow,
-    Join,
-    Uniform(u64),
-}
 
 pub(super) fn run(core: &mut Core, program: &Program, ports: &Ports, elements: Range<usize>) {
     dispatch!(core.level, simd => run_at(simd, core, program, ports, elements));
@@ -178,7 +126,8 @@ impl<'a, S: Simd, const N: usize> Machine<'a, S, N> {
 
     #[inline(always)]
     fn at<const WIDTH: usize>(&self, address: Address) -> Strided<'a, true, WIDTH> {
-        let offset = address.offset as usize + self.first as usize * usize::from(address.advance);
+        // No offset is too large for the mask, which shows the compiler that nothing below overflows.
+        let offset = (address.offset & (usize::MAX / 4)) + self.first as usize * usize::from(address.advance);
         self.local.strided(offset, address.step.into(), Self::ELEMENTS)
     }
 
@@ -232,7 +181,7 @@ impl<'a, S: Simd, const N: usize> Machine<'a, S, N> {
             Action::Join => inlined!(self.tile.spread(|low, high| low.interleave(high))),
             Action::Narrow => inlined!(self.narrow(|low, high| (low.narrow(high), S::f32s::splat(simd, 0.0)))),
             Action::Uniform(key) => inlined!(self.tile.aside(|tile| {
-                inlined!(tile.gather(|low, high| (draw::<S>(key, low.bitcast(), high.bitcast()), low)));
+                inlined!(tile.gather(|low, high| (rare::draw::<S>(key, low.bitcast(), high.bitcast()), low)));
             })),
         }
     }
@@ -319,12 +268,7 @@ impl<'a, S: Simd, const N: usize> Machine<'a, S, N> {
                 S::f32s,
                 simd,
                 apply,
-                self.tile.aside(|tile| {
-                    let (scalar, [first, second]) = (lane_function(function), &mut tile.halves);
-                    for (a, b) in first.iter_mut().zip(second) {
-                        (0..S::f32s::LEN).for_each(|lane| a[lane] = scalar(a[lane].into(), b[lane].into()) as f32);
-                    }
-                })
+                self.tile.aside(|tile| rare::single(tile, function))
             ),
         }
     }
@@ -355,62 +299,8 @@ impl<'a, S: Simd, const N: usize> Machine<'a, S, N> {
             }
             _ => in_either_precision!(function, S::f64s, simd, apply, {
                 let other = self.at::<{ 2 * LANES }>(step.addresses[0]);
-                inlined!(self.tile.aside(|tile| rare_double(tile, function, other)));
+                inlined!(self.tile.aside(|tile| rare::double(tile, function, other)));
             }),
         }
-    }
-}
-
-/// `other` is the second argument, or takes the second result.
-#[inline(always)]
-fn rare_double<S: Simd, const N: usize>(
-    tile: &mut Tile<S, N>,
-    function: Arithmetic,
-    other: Strided<true, { 2 * LANES }>,
-) {
-    for (half, vectors) in tile.halves.iter_mut().enumerate() {
-        for (n, vector) in vectors.iter_mut().enumerate() {
-            let (mut a, (element, at)) = (vector.bitcast::<S::f64s>(), Tile::<S, N>::place(n));
-            if function == Arithmetic::Cis {
-                let (cos, sin) = math::cis_double(tile.simd, a);
-                other.store(element, half * LANES + at, sin);
-                a = cos;
-            } else {
-                let (scalar, b) =
-                    (lane_function(function), other.load::<S, S::f64s>(tile.simd, element, half * LANES + at));
-                (0..S::f64s::LEN).for_each(|lane| a[lane] = scalar(a[lane], b[lane]));
-            }
-            *vector = a.bitcast();
-        }
-    }
-}
-
-/// [`crate::uniform`] of each position.
-#[inline(always)]
-fn draw<S: Simd>(key: u64, low: S::f64s, high: S::f64s) -> S::f32s {
-    let (mut numbers, half) = (low.bitcast::<S::f32s>(), S::f64s::LEN);
-    let (low, high): (S::i64s, S::i64s) = (low.to_int(), high.to_int());
-    for lane in 0..half {
-        numbers[lane] = crate::uniform(key, low[lane] as u64);
-        numbers[half + lane] = crate::uniform(key, high[lane] as u64);
-    }
-    numbers
-}
-
-/// The functions that are rare enough on streams to take one lane at a time.
-fn lane_function(function: Arithmetic) -> fn(f64, f64) -> f64 {
-    match function {
-        Arithmetic::Hypot => f64::hypot,
-        Arithmetic::Atan2 => f64::atan2,
-        Arithmetic::Pow => f64::powf,
-        Arithmetic::Exp => |x, _| x.exp(),
-        Arithmetic::Log => |x, _| x.ln(),
-        Arithmetic::Log2 => |x, _| x.log2(),
-        Arithmetic::Log10 => |x, _| x.log10(),
-        Arithmetic::Decibels => |x, floor| if x.is_nan() { x } else { (10.0 * x.max(0.0).log10()).max(floor) },
-        Arithmetic::Tan => |x, _| x.tan(),
-        Arithmetic::Asin => |x, _| x.asin(),
-        Arithmetic::Acos => |x, _| x.acos(),
-        other => unreachable!("{other:?} has a vector form"),
     }
 }

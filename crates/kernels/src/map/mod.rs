@@ -7,13 +7,15 @@
 mod assemble;
 mod machine;
 mod port;
+mod rare;
+mod step;
 mod tile;
 
 use std::ops::Range;
 
 pub use port::{Port, Ports};
 
-use self::machine::Step;
+use self::step::Step;
 use crate::{Core, LANES, Line};
 
 /// The most elements that an accumulator holds, and so a temporary.
