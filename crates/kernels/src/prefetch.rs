@@ -13,7 +13,7 @@ const NEVER: isize = isize::MAX / 2;
 const MOST_RUNS: usize = 512;
 
 /// Evenly spaced pairs of cache lines.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 struct Run {
     address: usize,
     /// From the first line of a pair to the second, and to the next pair.
@@ -24,27 +24,33 @@ struct Run {
 
 /// Lines that are all to be read, or all to be written.
 #[derive(Debug)]
+#[repr(C)]
 struct Queue {
-    runs: Vec<Run>,
+    /// The runs that are left.
     next: usize,
+    end: usize,
     bursts: usize,
+    /// Not on the heap, where the first might share a cache line with what another thread uses.
+    runs: [Run; MOST_RUNS],
 }
 
 impl Queue {
     fn new() -> Self {
-        Self { runs: Vec::with_capacity(MOST_RUNS), next: 0, bursts: 0 }
+        Self { next: 0, end: 0, bursts: 0, runs: [Run::default(); MOST_RUNS] }
     }
 
     #[inline]
     fn clear(&mut self) {
-        self.runs.clear();
-        (self.next, self.bursts) = (0, 0);
+        (self.next, self.end, self.bursts) = (0, 0, 0);
     }
 
     /// Requests the next lines, and returns whether there were any.
     #[inline(always)]
     fn burst(&mut self, to_write: bool) -> bool {
-        let Some(run) = self.runs.get_mut(self.next) else { return false };
+        if self.next == self.end {
+            return false;
+        }
+        let run = &mut self.runs[self.next % MOST_RUNS];
         let Run { mut address, second, step, bursts } = *run;
         for _ in 0..BURST {
             processor::prefetch(address, to_write);
@@ -95,9 +101,9 @@ impl Prefetch {
         let (second, step) = if lines == 2 { (CACHE_LINE as isize, step) } else { (step, 2 * step) };
         let (queue, bursts) =
             (if to_write { &mut self.writes } else { &mut self.reads }, (count * lines).div_ceil(2 * BURST));
-        if count > 0 && queue.runs.len() < MOST_RUNS {
-            queue.runs.push(Run { address, second, step, bursts });
-            queue.bursts += bursts;
+        if count > 0 && queue.end < MOST_RUNS {
+            queue.runs[queue.end] = Run { address, second, step, bursts };
+            (queue.end, queue.bursts) = (queue.end + 1, queue.bursts + bursts);
         }
     }
 

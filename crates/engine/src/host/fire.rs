@@ -32,8 +32,9 @@ impl Memories<'_> {
     }
 }
 
-/// What an SPE keeps for one stage between blocks.
+/// What an SPE keeps for one stage between blocks. It is written for each group, so it has cache lines to itself.
 #[derive(Default)]
+#[repr(align(128))]
 pub(crate) struct Workspace {
     /// The recurrences' state, for each group in the SPE's share if the stage is serial.
     state: Vec<State>,

@@ -1,6 +1,7 @@
 //! Runs a plan: opens the graph's ends, runs each phase on its SPEs, and completes the outputs.
 
 mod control;
+mod crew;
 mod ends;
 mod ledger;
 mod live;
@@ -10,7 +11,7 @@ mod progress;
 mod worker;
 
 use std::collections::HashMap;
-use std::time::Instant;
+use std::time::Duration;
 
 pub use control::{Control, Progress};
 use gedae_document::Diagnostic;
@@ -53,7 +54,7 @@ impl<'a> RunOptions<'a> {
 
 #[derive(Debug)]
 pub struct Outcome {
-    /// Of each run, from starting the SPEs to joining them.
+    /// Of each run, from when every SPE is ready until the last is done.
     pub seconds: Vec<f64>,
     /// Of the last run.
     pub trace: Trace,
@@ -113,29 +114,18 @@ fn run_phases(setting: Setting, options: &RunOptions) -> Result<(Vec<f64>, Vec<R
     let events = if options.trace { Recorder::EVENTS / plan.spes } else { 0 };
     let stopwatch = |spe| Stopwatch::new(Recorder::new(spe, setting.ledger.steps.len(), events));
     let mut stopwatches: Vec<_> = (0..plan.spes).map(stopwatch).collect();
-    let (mut seconds, mut kept) = (Vec::new(), Vec::<Prepared>::new());
-    for _ in 0..options.runs {
-        stopwatches.iter_mut().for_each(Stopwatch::restart);
-        let mut elapsed = std::time::Duration::ZERO;
-        for number in 0..plan.phases.len() {
-            // A phase that will not run again gives up its memory before the next takes any.
-            kept.truncate(if plan.in_memory { usize::MAX } else { 0 });
-            let slot = if plan.in_memory { number } else { 0 };
-            if slot == kept.len() {
-                kept.push(Prepared::new(setting, number, &held)?);
-            }
-            let start = Instant::now();
-            stopwatches.iter_mut().for_each(|stopwatch| stopwatch.origin = start - elapsed);
-            kept[slot].run(&mut stopwatches, &mut held)?;
-            elapsed += start.elapsed();
-            if setting.control.is_stopped() {
-                return Err(RunError::Stopped);
-            }
+    let mut durations = vec![Duration::ZERO; options.runs];
+    // A phase does all its runs, and gives up its memory, before the next takes any.
+    for number in 0..plan.phases.len() {
+        let mut phase = Prepared::new(setting, number, &held)?;
+        phase.run(&mut durations, &mut stopwatches, &mut held)?;
+        if setting.control.is_stopped() {
+            return Err(RunError::Stopped);
         }
-        seconds.push(elapsed.as_secs_f64());
+        phase.write_deferred()?;
     }
-    kept.iter().try_for_each(Prepared::write_deferred)?;
     deliver_constants(setting, &held)?;
+    let seconds = durations.iter().map(Duration::as_secs_f64).collect();
     Ok((seconds, stopwatches.into_iter().map(|stopwatch| stopwatch.recorder).collect()))
 }
 

@@ -84,12 +84,16 @@ impl Total {
         }
     }
 
-    /// The mean so far, as a value of `node`. Starts afresh.
-    pub fn take_mean(&mut self, node: &Node) -> Array {
-        let token = node.scalars();
-        let tokens = (std::mem::take(&mut self.numbers) / token as u64).max(1) as f64;
-        let scalars = (0..token).map(|first| self.sums[first..].iter().step_by(token).sum::<f64>() / tokens).collect();
+    pub fn restart(&mut self) {
         self.sums.fill(0.0);
+        self.numbers = 0;
+    }
+
+    /// The mean so far, as a value of `node`.
+    pub fn mean(&self, node: &Node) -> Array {
+        let token = node.scalars();
+        let tokens = (self.numbers / token as u64).max(1) as f64;
+        let scalars = (0..token).map(|first| self.sums[first..].iter().step_by(token).sum::<f64>() / tokens).collect();
         Array { ticks: 1, shape: node.shape, complex: node.complex, scalars }
     }
 }

@@ -4,13 +4,15 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
 use gedae_document::Diagnostic;
 use gedae_files::OutOfMemory;
-use gedae_kernels::{Level, Prefetch};
+use gedae_kernels::Prefetch;
 use gedae_primitives::ir::{Array, Count, LengthOrder, NodeId, Op, Supply};
 
 use super::Control;
+use super::crew::Crew;
 use super::ends::{Ends, failure};
 use super::ledger::{Ledger, Stopwatch};
 use super::live::Supplies;
@@ -19,8 +21,7 @@ use super::progress::Board;
 use super::worker::{Duty, Worker, strips_of};
 use crate::Graph;
 use crate::host::{Bound, Constants, Memories, Pages, Region, SystemMemory, Workspace};
-use crate::schedule::{Buffer, Firing, Job, Phase, Plan, Rounds, Storage, Task, TaskId};
-use crate::trace::{Awaited, Recorder};
+use crate::schedule::{Buffer, Job, Plan, Rounds, Storage, Task};
 
 /// About 100 µs: longer than most waits, and short beside a time slice.
 const SPINS: usize = 4000;
@@ -62,7 +63,7 @@ impl Setting<'_> {
     }
 }
 
-/// A phase with its memory, tables and workers, which can run any number of times.
+/// A phase with its memory, tables and workers.
 pub(super) struct Prepared<'a> {
     setting: Setting<'a>,
     number: usize,
@@ -71,59 +72,6 @@ pub(super) struct Prepared<'a> {
     workers: Vec<Worker<'a>>,
     /// Each task's counters on the board, one for each of its workers.
     counters: Vec<Range<usize>>,
-}
-
-/// What the workers of one run of a phase share.
-pub(super) struct Crew<'a> {
-    setting: Setting<'a>,
-    pub phase: &'a Phase,
-    pub system: &'a SystemMemory<'a>,
-    pub bound: &'a Bound,
-    pub board: Board,
-    pub counters: &'a [Range<usize>],
-    pub first_steps: &'a [usize],
-    pub detailed: bool,
-    pub level: Level,
-    pub is_live: bool,
-    failure: OnceLock<Diagnostic>,
-}
-
-impl<'a> std::ops::Deref for Crew<'a> {
-    type Target = Setting<'a>;
-
-    fn deref(&self) -> &Setting<'a> {
-        &self.setting
-    }
-}
-
-impl Crew<'_> {
-    pub fn is_abandoned(&self) -> bool {
-        self.failure.get().is_some() || self.control.is_stopped()
-    }
-
-    /// Waits until every worker of `other` has `reached` far enough, or the run is abandoned.
-    pub fn wait(
-        &self,
-        other: TaskId,
-        reached: impl Fn(u64) -> bool,
-        firing: &Firing,
-        awaited: Awaited,
-        stopwatch: &mut Stopwatch,
-    ) {
-        let ready = || self.counters[other.0].clone().all(|counter| reached(self.board.read(counter)));
-        if !ready() {
-            stopwatch.skip();
-            self.board.wait_until(|| ready() || self.is_abandoned());
-            let block = firing.ticks.start / self.phase.tasks[firing.task.0].block;
-            stopwatch.lap(Ledger::wait_step(self.first_steps[firing.task.0], awaited), block, 0);
-        }
-    }
-
-    fn fail(&self, diagnostic: Diagnostic) {
-        // Only the first failure is a cause; the others follow from it.
-        let _ = self.failure.set(diagnostic);
-        self.board.ring();
-    }
 }
 
 fn out_of_memory(error: OutOfMemory) -> Diagnostic {
@@ -207,38 +155,44 @@ impl<'a> Prepared<'a> {
         Ok(())
     }
 
-    /// `stopwatches` has one for each SPE.
-    pub fn run(&mut self, stopwatches: &mut [Stopwatch], held: &mut HashMap<NodeId, Array>) -> Result<(), Diagnostic> {
+    /// Runs the phase once for each of `durations`, and adds to each. A run lasts from when every worker is ready until
+    /// the last is done. `stopwatches` has one for each SPE, and they record the last run.
+    pub fn run(
+        &mut self,
+        durations: &mut [Duration],
+        stopwatches: &mut [Stopwatch],
+        held: &mut HashMap<NodeId, Array>,
+    ) -> Result<(), Diagnostic> {
         let (setting, phase) = (self.setting, &self.setting.plan.phases[self.number]);
-        let cores = cores(setting.plan.spes);
+        let (cores, progress) = (cores(setting.plan.spes), self.counters.last().map_or(0, |last| last.end));
         let crew = Crew {
             setting,
             phase,
             system: &self.system,
             bound: &self.bound,
-            board: Board::new(
-                self.counters.last().map_or(0, |last| last.end),
-                if cores.is_empty() { 0 } else { SPINS },
-            ),
+            board: Board::new(progress + self.workers.len(), if cores.is_empty() { 0 } else { SPINS }),
             counters: &self.counters,
+            arrivals: progress..progress + self.workers.len(),
             first_steps: &setting.ledger.first_steps[self.number],
-            detailed: setting.ledger.detailed,
-            level: setting.plan.level,
             is_live: phase.tasks.iter().any(|task| !self.workers[0].counts[task.length.0].complete),
+            origin: OnceLock::new(),
             failure: OnceLock::new(),
         };
-        setting.ends.live.begin(self.workers.len());
+        let (runs, earlier_phases) = (durations.len(), durations[durations.len() - 1]);
         let mut stopwatches: Vec<_> = stopwatches.iter_mut().map(Some).collect();
+        let mut times = vec![Vec::new(); self.workers.len()];
         std::thread::scope(|scope| {
-            for worker in &mut self.workers {
+            for (worker, times) in self.workers.iter_mut().zip(&mut times) {
                 let (crew, core) = (&crew, worker.spe.and_then(|spe| cores.get(spe)).copied());
                 let stopwatch = worker.spe.and_then(|spe| stopwatches[spe].take());
                 let name = worker.spe.map_or("sink".to_owned(), |spe| format!("SPE {spe}"));
                 let started = std::thread::Builder::new().name(name).spawn_scoped(scope, move || {
                     core.map(core_affinity::set_for_current);
                     gedae_kernels::flush_denormals();
-                    let unrecorded = &mut Stopwatch::new(Recorder::new(0, setting.ledger.steps.len(), 0));
-                    worker.work(crew, stopwatch.unwrap_or(unrecorded)).unwrap_or_else(|failure| crew.fail(failure));
+                    match worker.repeat(crew, runs, stopwatch, earlier_phases) {
+                        Ok(taken) => *times = taken,
+                        Err(failure) => crew.fail(failure),
+                    }
                 });
                 if let Err(error) = started {
                     crew.fail(Diagnostic::error(format!("cannot start a thread for each SPE: {error}")));
@@ -248,9 +202,14 @@ impl<'a> Prepared<'a> {
         if let Some(failure) = crew.failure.into_inner() {
             return Err(failure);
         }
-        for (task, duty) in self.workers.iter_mut().flat_map(|worker| phase.tasks.iter().zip(&mut worker.duties)) {
+        for (run, duration) in durations.iter_mut().enumerate() {
+            let each = times.iter().filter_map(|times| times.get(run).cloned());
+            let all = each.reduce(|first, second| first.start.min(second.start)..first.end.max(second.end));
+            *duration += all.map_or(Duration::ZERO, |all| all.end - all.start);
+        }
+        for (task, duty) in self.workers.iter().flat_map(|worker| phase.tasks.iter().zip(&worker.duties)) {
             if let (Job::Hold { node, .. }, Some(Duty { total: Some(total), .. })) = (&task.job, duty) {
-                held.insert(*node, total.take_mean(&setting.graph.program[*node]));
+                held.insert(*node, total.mean(&setting.graph.program[*node]));
             }
         }
         Ok(())

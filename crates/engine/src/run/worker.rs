@@ -2,20 +2,21 @@
 
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::{Duration, Instant};
 
 use gedae_document::Diagnostic;
 use gedae_kernels::Prefetch;
 use gedae_primitives::ir::{Count, Supply};
 
 use super::Progress;
+use super::crew::Crew;
 use super::ends::failure;
 use super::ledger::{Ledger, Stopwatch, bytes_moved};
 use super::live::Supplies;
 use super::moving::{self, Total};
-use super::phase::Crew;
 use crate::host::{Firer, Memories, Observer, Pages, Workspace};
 use crate::schedule::{Access, Firing, Group, Job, Rounds, Stage, Task, TaskId};
-use crate::trace::Awaited;
+use crate::trace::{Awaited, Recorder};
 
 /// A worker's part in one task.
 pub(super) struct Duty {
@@ -27,7 +28,8 @@ pub(super) struct Duty {
     pub total: Option<Total>,
 }
 
-/// Everything that a worker needs, allocated before the run.
+/// Everything that a worker needs, allocated before the run. It shares no cache line with its neighbour in a list.
+#[repr(align(128))]
 pub(super) struct Worker<'a> {
     /// Its place in the crew.
     pub index: usize,
@@ -54,9 +56,42 @@ pub(super) fn strips_of(duty: &Duty, stage: &Stage, number: u64, strips: usize) 
 }
 
 impl Worker<'_> {
-    pub fn work(&mut self, crew: &Crew, stopwatch: &mut Stopwatch) -> Result<(), Diagnostic> {
+    /// Runs the phase `runs` times, and returns when each began and ended. `traced` records the last, which follows the
+    /// `earlier_phases` of its run.
+    pub fn repeat(
+        &mut self,
+        crew: &Crew,
+        runs: usize,
+        mut traced: Option<&mut Stopwatch>,
+        earlier_phases: Duration,
+    ) -> Result<Vec<Range<Instant>>, Diagnostic> {
+        // The other runs are recorded as well, though nobody reads that, so that all take the same time.
+        let events = traced.as_ref().filter(|_| runs > 1).map_or(0, |stopwatch| stopwatch.recorder.capacity());
+        let mut spare = Stopwatch::new(Recorder::new(0, crew.ledger.steps.len(), events));
+        let mut times = Vec::with_capacity(runs);
+        for run in 0..runs {
+            spare.restart();
+            crew.line_up(self.index, run);
+            if crew.is_abandoned() {
+                break;
+            }
+            let start = Instant::now();
+            let stopwatch = traced.take_if(|_| run + 1 == runs).map_or(&mut spare, |traced| {
+                traced.origin = *crew.origin.get_or_init(|| start) - earlier_phases;
+                traced
+            });
+            self.work(crew, stopwatch)?;
+            times.push(start..Instant::now());
+        }
+        Ok(times)
+    }
+
+    fn work(&mut self, crew: &Crew, stopwatch: &mut Stopwatch) -> Result<(), Diagnostic> {
         self.rounds.restart();
-        self.duties.iter_mut().flatten().for_each(|duty| duty.workspace.restart());
+        for duty in self.duties.iter_mut().flatten() {
+            duty.workspace.restart();
+            duty.total.iter_mut().for_each(Total::restart);
+        }
         stopwatch.skip();
         let mut idle = false;
         self.believe(crew)?;
@@ -133,7 +168,7 @@ impl Worker<'_> {
                 return Ok(());
             }
             let first_step = crew.first_steps[firing.task.0];
-            let traced = task.stage().filter(|_| crew.detailed);
+            let traced = task.stage().filter(|_| crew.ledger.detailed);
             let mut witness = Witness { crew, task, traced, stopwatch, first_step, first_strip: 0, step: 0 };
             witness.stopwatch.skip();
             // A user's kernel may panic. The run then ends, so nothing that it left half done is looked at again.
@@ -191,9 +226,9 @@ impl Worker<'_> {
                 let (now, later) =
                     (groups(number, ticks.clone()), groups(number + 1, ticks.end..ticks.end + task.block));
                 witness.first_strip = number * tiling.strips(task.block) as u64;
-                let firer = Firer { stage, bound, memories, level: crew.level };
+                let firer = Firer { stage, bound, memories, level: crew.plan.level };
                 firer.share([now, later], (&mut self.arena, &mut self.prefetch), &mut duty.workspace, witness);
-                if crew.detailed {
+                if crew.ledger.detailed {
                     return Ok(());
                 }
                 Ok(())

@@ -31,6 +31,11 @@ impl Recorder {
         Self { spe: spe as u32, capacity, events, totals, full_at_ns: None, last_end_ns: None }
     }
 
+    /// How many events it keeps.
+    pub fn capacity(&self) -> usize {
+        self.capacity
+    }
+
     /// Forgets all that it has recorded.
     pub fn clear(&mut self) {
         self.events.clear();
