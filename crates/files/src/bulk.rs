@@ -12,6 +12,10 @@ const HUGE_PAGE: usize = 2 << 20;
 /// Touching less than this in small pages is as quick as zeroing one huge page.
 const SMALLEST_HUGE: usize = 128 << 10;
 
+/// Addresses that are left unused after a small mapping. A processor's prefetcher runs on past the end of what it reads,
+/// and would otherwise keep taking the lines of the next mapping from the core that writes them.
+const GAP: usize = 256 << 10;
+
 /// A slice of fixed length. A large one is in huge pages where the system has them, since taking small pages one at a
 /// time is slower than reading a file into them.
 pub struct Bulk<T>(Place<T>);
@@ -38,7 +42,7 @@ impl<T: Pod> Bulk<T> {
         let refusal = OutOfMemory(u128::from(count) * size_of::<T>() as u128);
         let bytes = usize::try_from(refusal.0).map_err(|_| refusal)?;
         if bytes < SMALLEST_HUGE {
-            return Ok(Self(Place::Mapped(MmapMut::map_anon(bytes.max(1)).map_err(|_| refusal)?, 0..bytes)));
+            return Ok(Self(Place::Mapped(MmapMut::map_anon(bytes + GAP).map_err(|_| refusal)?, 0..bytes)));
         }
         let map = MmapMut::map_anon(bytes.saturating_add(2 * HUGE_PAGE)).map_err(|_| refusal)?;
         // Only advice: without huge pages it is slower, but right.
