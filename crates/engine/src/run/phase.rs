@@ -8,7 +8,6 @@ use std::time::Duration;
 
 use gedae_document::Diagnostic;
 use gedae_files::OutOfMemory;
-use gedae_kernels::Prefetch;
 use gedae_primitives::ir::{Array, Count, LengthOrder, NodeId, Op, Supply};
 
 use super::Control;
@@ -145,7 +144,6 @@ impl<'a> Prepared<'a> {
             spe,
             duties,
             arena,
-            prefetch: Prefetch::default(),
             scratch: vec![0; self.setting.ends.scratch_bytes()],
             rounds: Rounds::new(phase),
             counts: counts.to_vec(),

@@ -38,7 +38,6 @@ pub(super) struct Worker<'a> {
     /// By task.
     pub duties: Vec<Option<Duty>>,
     pub arena: Pages,
-    pub prefetch: Prefetch,
     pub scratch: Vec<u8>,
     pub rounds: Rounds<'a>,
     pub counts: Vec<Count>,
@@ -68,7 +67,8 @@ impl Worker<'_> {
         // The other runs are recorded as well, though nobody reads that, so that all take the same time.
         let events = traced.as_ref().filter(|_| runs > 1).map_or(0, |stopwatch| stopwatch.recorder.capacity());
         let mut spare = Stopwatch::new(Recorder::new(0, crew.ledger.steps.len(), events));
-        let mut times = Vec::with_capacity(runs);
+        // Kernels write it all the time, so it lies on this thread's stack, far from anything that another reads.
+        let (mut times, prefetch) = (Vec::with_capacity(runs), &mut Prefetch::default());
         for run in 0..runs {
             spare.restart();
             crew.line_up(self.index, run);
@@ -80,13 +80,13 @@ impl Worker<'_> {
                 traced.origin = *crew.origin.get_or_init(|| start) - earlier_phases;
                 traced
             });
-            self.work(crew, stopwatch)?;
+            self.work(crew, stopwatch, prefetch)?;
             times.push(start..Instant::now());
         }
         Ok(times)
     }
 
-    fn work(&mut self, crew: &Crew, stopwatch: &mut Stopwatch) -> Result<(), Diagnostic> {
+    fn work(&mut self, crew: &Crew, stopwatch: &mut Stopwatch, prefetch: &mut Prefetch) -> Result<(), Diagnostic> {
         self.rounds.restart();
         for duty in self.duties.iter_mut().flatten() {
             duty.workspace.restart();
@@ -111,7 +111,7 @@ impl Worker<'_> {
             for position in 0..self.rounds.firings().len() {
                 let firing = self.rounds.firings()[position].clone();
                 if self.duties[firing.task.0].is_some() {
-                    self.fire(crew, &firing, stopwatch)?;
+                    self.fire(crew, &firing, stopwatch, prefetch)?;
                 }
             }
         }
@@ -159,7 +159,13 @@ impl Worker<'_> {
         self.believe(crew)
     }
 
-    fn fire(&mut self, crew: &Crew, firing: &Firing, stopwatch: &mut Stopwatch) -> Result<(), Diagnostic> {
+    fn fire(
+        &mut self,
+        crew: &Crew,
+        firing: &Firing,
+        stopwatch: &mut Stopwatch,
+        prefetch: &mut Prefetch,
+    ) -> Result<(), Diagnostic> {
         let task = &crew.phase.tasks[firing.task.0];
         if !crew.is_deferred(task) {
             self.wait_for_input(crew, firing, stopwatch);
@@ -172,7 +178,7 @@ impl Worker<'_> {
             let mut witness = Witness { crew, task, traced, stopwatch, first_step, first_strip: 0, step: 0 };
             witness.stopwatch.skip();
             // A user's kernel may panic. The run then ends, so nothing that it left half done is looked at again.
-            let done = catch_unwind(AssertUnwindSafe(|| self.do_share(crew, firing, &mut witness)));
+            let done = catch_unwind(AssertUnwindSafe(|| self.do_share(crew, firing, &mut witness, prefetch)));
             done.unwrap_or_else(|panic| Err(witness.blame(panic.as_ref())))?;
             if crew.is_abandoned() {
                 return Ok(());
@@ -210,7 +216,13 @@ impl Worker<'_> {
         }
     }
 
-    fn do_share(&mut self, crew: &Crew, firing: &Firing, witness: &mut Witness) -> Result<(), Diagnostic> {
+    fn do_share(
+        &mut self,
+        crew: &Crew,
+        firing: &Firing,
+        witness: &mut Witness,
+        prefetch: &mut Prefetch,
+    ) -> Result<(), Diagnostic> {
         let (task, ticks) = (witness.task, &firing.ticks);
         let duty = self.duties[firing.task.0].as_mut().expect("only a task's own workers fire it");
         let memories = &Memories { system: crew.system, counts: &self.counts, ends: &self.ends, ticks: ticks.clone() };
@@ -227,7 +239,7 @@ impl Worker<'_> {
                     (groups(number, ticks.clone()), groups(number + 1, ticks.end..ticks.end + task.block));
                 witness.first_strip = number * tiling.strips(task.block) as u64;
                 let firer = Firer { stage, bound, memories, level: crew.plan.level };
-                firer.share([now, later], (&mut self.arena, &mut self.prefetch), &mut duty.workspace, witness);
+                firer.share([now, later], (&mut self.arena, prefetch), &mut duty.workspace, witness);
                 if crew.ledger.detailed {
                     return Ok(());
                 }
