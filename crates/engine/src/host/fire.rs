@@ -98,7 +98,6 @@ impl Firer<'_> {
         for position in 0.. {
             let Some(group) = groups.step().filter(|_| !observer.stopped()) else { break };
             let mut mover = Mover { firer: self, group, cursors };
-            // What is needed first is requested first: the lines that this group overwrites, then a later group's input.
             prefetch.clear();
             overwritten.inspect(|place| mover.prefetch_output(place, prefetch));
             if depth > 0

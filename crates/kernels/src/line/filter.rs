@@ -137,9 +137,9 @@ fn reduce_windows<S: Simd>(
                     }
                     sums.0.narrow(sums.1)
                 }
-                Reduction::Max => extreme::<S, true>(simd, core, values, window, part),
-                Reduction::Min => extreme::<S, false>(simd, core, values, window, part),
-                Reduction::ArgMax => first_largest(simd, core, values, window, part),
+                Reduction::Max => extreme::<S, true>(simd, core, values, part),
+                Reduction::Min => extreme::<S, false>(simd, core, values, part),
+                Reduction::ArgMax => first_largest(simd, core, values, part),
             };
             results.store(m, part, result);
         }
@@ -148,13 +148,8 @@ fn reduce_windows<S: Simd>(
 
 /// Four chains hide the latency of a comparison. Taking the last value more than once changes nothing.
 #[inline(always)]
-fn extreme<S: Simd, const MAX: bool>(
-    simd: S,
-    core: &mut Core,
-    values: Strided<true, LANES>,
-    window: usize,
-    part: usize,
-) -> S::f32s {
+fn extreme<S: Simd, const MAX: bool>(simd: S, core: &mut Core, values: Strided<true, LANES>, part: usize) -> S::f32s {
+    let window = values.count();
     let mut chains = [values.load::<S, S::f32s>(simd, 0, part); 4];
     for first in (0..window).step_by(chains.len()) {
         for (k, chain) in (first..).zip(&mut chains) {
@@ -169,14 +164,8 @@ fn extreme<S: Simd, const MAX: bool>(
 
 /// Finds the largest first, since a running comparison would be one long chain, and then looks for it from the end.
 #[inline(always)]
-fn first_largest<S: Simd>(
-    simd: S,
-    core: &mut Core,
-    values: Strided<true, LANES>,
-    window: usize,
-    part: usize,
-) -> S::f32s {
-    let largest = extreme::<S, true>(simd, core, values, window, part);
+fn first_largest<S: Simd>(simd: S, core: &mut Core, values: Strided<true, LANES>, part: usize) -> S::f32s {
+    let (window, largest) = (values.count(), extreme::<S, true>(simd, core, values, part));
     let (mut found, mut place) = (S::f32s::splat(simd, 0.0), S::f32s::splat(simd, window as f32));
     for k in (0..window).rev() {
         let value: S::f32s = values.load(simd, k, part);

@@ -124,21 +124,23 @@ macro_rules! with_squares {
 /// Absent lanes get a copy of another.
 pub(super) fn get_squares(core: &mut Core, memory: Readable, patch: &Patch, stretch: Stretch, to: Slots) {
     with_squares!(core, patch.packing, to, stretch, simd, squares => {
-           let rows = patch.rows(memory, stretch);
-           for square in 0..stretch.squares {
-               let targets = squares.square(square);
-               transpose(
-                   simd,
-                   #[inline(always)]
-                   |lane, at| {
-    // Sixteen rows are more than the processor follows from L2 by itself.
-    rows.run(lane).prefetch(square + SQUARES_AHEAD); rows.run(lane).load(simd, square, at) },
-                   #[inline(always)]
-                   |row, at, vector| targets.row(row).store(0, at, vector),
-               );
-               core.prefetch.advance(LANES / 2);
-           }
-       });
+        let rows = patch.rows(memory, stretch);
+        for square in 0..stretch.squares {
+            let targets = squares.square(square);
+            transpose(
+                simd,
+                #[inline(always)]
+                |lane, at| {
+                    // Sixteen rows are more than the processor follows from L2 by itself.
+                    rows.run(lane).prefetch(square + SQUARES_AHEAD);
+                    rows.run(lane).load(simd, square, at)
+                },
+                #[inline(always)]
+                |row, at, vector| targets.row(row).store(0, at, vector),
+            );
+            core.prefetch.advance(LANES / 2);
+        }
+    });
 }
 
 /// Gets elements that lie a few numbers apart: transposes all that is between them too, and keeps only them.
