@@ -45,6 +45,11 @@ impl BoxError {
     }
 
     #[must_use]
+    pub fn at_element(self, index: usize) -> Self {
+        Self { element: Some(index), ..self }
+    }
+
+    #[must_use]
     pub fn at_span(self, span: Range<usize>) -> Self {
         Self { span: Some(span), ..self }
     }

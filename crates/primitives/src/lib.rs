@@ -16,7 +16,7 @@ mod wire;
 pub use builder::{Builder, Instance, MAX_ROW_INPUTS, Operand, Rates, Sink, Source};
 pub use declare::{Argument, ArgumentType, BoxKind, Call, Family, FromValue, Omitted, OtherPorts, Port, Registry};
 pub use error::{BoxError, Place};
-pub use expression::{BUILTINS, Builtin, Expression, INDEX_NAMES, is_reserved};
+pub use expression::{BUILTINS, Builtin, Expression, is_reserved};
 pub use gedae_files::MAX_RANK;
 pub use num_complex::Complex64;
 pub use value::{Params, Value};

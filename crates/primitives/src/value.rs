@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use gedae_document as document;
@@ -41,6 +41,14 @@ impl Value {
         }
     }
 
+    /// This text as a path from the folder of the graph file that it was written in, unless it is `-` or empty.
+    pub fn path_beside_graph(&self) -> Option<PathBuf> {
+        match self {
+            Self::Text { text, folder: Some(folder) } if !matches!(text.as_str(), "-" | "") => Some(folder.join(text)),
+            _ => None,
+        }
+    }
+
     /// The parsed expression, if this is one.
     pub fn expression(&self) -> Option<Result<Expression, BoxError>> {
         match self {
@@ -63,9 +71,7 @@ impl Value {
         let Self::List(items) = self else {
             return self.expression().map_or_else(|| Ok(self.clone()), |expression| expression?.evaluate(params));
         };
-        let evaluate = |(index, item): (usize, &Value)| {
-            item.evaluate(params).map_err(|error| BoxError { element: Some(index), ..error })
-        };
+        let evaluate = |(index, item): (usize, &Value)| item.evaluate(params).map_err(|error| error.at_element(index));
         let list = Self::List(items.iter().enumerate().map(evaluate).collect::<Result<_, _>>()?);
         list.check_size(MAX_LIST_DEPTH, &mut { MAX_LIST_VALUES })?;
         Ok(list)

@@ -58,6 +58,7 @@ fn the_token_must_have_the_axis() {
     );
     refuses("corner_turn", &[], &[("x", "8")], port("x"), "two axes");
     refuses("split", &[], &[("x", "")], port("x"), "scalars");
+    refuses("peaks", &[("wrap", [0].into())], &[("x", "4 8")], argument("wrap"), "not one of `axes`");
     refuses("permute", &[("axes", [1, -1].into())], &[("x", "2 3")], argument("axes"), "named twice");
     refuses("permute", &[("axes", [0].into())], &[("x", "2 3")], argument("axes"), "has 2 axes");
     refuses(

@@ -114,10 +114,7 @@ fn ratio(builder: &Builder, call: &Call, x: Wire) -> Result<(usize, usize), BoxE
             return refuse("the input's rate is not known", "give its source a `rate`, or use `up` and `down`");
         }
     };
-    let (mut divisor, mut rest) = (up, down);
-    while rest > 0 {
-        (divisor, rest) = (rest, divisor % rest);
-    }
+    let divisor = num_integer::gcd(up, down);
     Ok((up / divisor, down / divisor))
 }
 

@@ -16,6 +16,7 @@ mod sources;
 mod statistics;
 mod subgraphs;
 mod time;
+mod token;
 mod window;
 
 use crate::BoxKind;

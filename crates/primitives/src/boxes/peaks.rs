@@ -1,5 +1,6 @@
 //! Local maxima.
 
+use super::cfar::axes_and_wrap;
 use crate::ArgumentType::{Extent, Integers, Number};
 use crate::ir::{Axis, Function};
 use crate::{BoxError, BoxKind, Builder, Family, Port, Wire};
@@ -17,7 +18,7 @@ pub(super) fn boxes() -> Vec<BoxKind> {
         .optional("wrap", Integers, "Those of the axes whose ends join, such as `[-2]`.")
         .lower(|builder, call| {
             let (x, radius) = (call.input("x")?, call.at_most("radius", LARGEST_RADIUS)?);
-            let (mut axes, wrapped) = (call.axes("axes")?, call.axes("wrap")?);
+            let (mut axes, wrapped) = axes_and_wrap(call)?;
             axes.sort();
             let least = builder.literal(call.get::<Option<f64>>("above")?.unwrap_or(f64::NEG_INFINITY));
             // `earlier` and `later` are the largest neighbours in C order; `block` is the largest over the axes so far.
@@ -27,9 +28,10 @@ pub(super) fn boxes() -> Vec<BoxKind> {
                 earlier = larger(builder, threshold, earlier);
             }
             for &axis in axes.iter().rev() {
-                let wrap = wrapped.contains(&axis);
-                let mut widened = block;
-                for distance in 1..=radius.min((x.shape[axis] - 1) >> u8::from(wrap)) as i64 {
+                let (length, is_ring, mut widened) = (x.shape[axis], wrapped.contains(&axis), block);
+                for distance in 1..=radius.min(if is_ring { length / 2 } else { length - 1 }) {
+                    // The cell opposite lies as far one way round as the other, and must count only once.
+                    let (wrap, distance) = (is_ring && 2 * distance < length, distance as i64);
                     let before = neighbour(builder, block, axis, distance, wrap)?;
                     let after = neighbour(builder, block, axis, -distance, wrap)?;
                     (earlier, later) = (larger(builder, before, earlier), larger(builder, after, later));

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use gedae_files::picture::ColourMap;
 use gedae_files::{FileError, ImageOptions, Output, PlotOptions, StreamType, WriteOptions, is_standard_stream};
 
-use super::arithmetic::common_token;
 use super::sources::file_error;
+use super::token::common_token;
 use crate::ArgumentType::{Bool, Choice, Numbers, OutputPath, Positive, Text};
 use crate::ir::Axis;
 use crate::{BoxError, BoxKind, Builder, Call, Family, OtherPorts, Port, Sink, Wire, token_shape};

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use gedae_files::{FileError, Input, ReadOptions, StreamType};
 
-use super::arithmetic::{shape_argument, value_over};
+use super::token::{shape_argument, value_over};
 use crate::ArgumentType::{Axis, Bool, Count, Formula, InputPath, InputPaths, Integer, Integers, Positive, Text};
 use crate::ir::{self, Function};
 use crate::{BoxError, BoxKind, Builder, Call, Family, Port, Wire};

@@ -180,11 +180,11 @@ impl Builder {
         };
         let key =
             (discriminant(&function), payload, inputs.clone(), result.shape, result.complex, precision, result.length);
-        if let Some(&node) = self.maps.nodes.get(&key) {
+        if let Some(&node) = self.memo.nodes.get(&key) {
             return node;
         }
         let node = self.push(Op::Map(function), inputs, result, precision);
-        self.maps.nodes.insert(key, node);
+        self.memo.nodes.insert(key, node);
         node
     }
 
@@ -194,15 +194,15 @@ impl Builder {
         while let Some(&id) = pending.last() {
             let node = self.program[id].clone();
             let widened = match node.op {
-                _ if self.maps.widened.contains_key(&id) => self.maps.widened[&id],
+                _ if self.memo.widened.contains_key(&id) => self.memo.widened[&id],
                 Op::Map(function)
                     if node.precision == Precision::Single && !matches!(function, Function::Uniform { .. }) =>
                 {
-                    if let Some(&input) = node.inputs.iter().find(|input| !self.maps.widened.contains_key(input)) {
+                    if let Some(&input) = node.inputs.iter().find(|input| !self.memo.widened.contains_key(input)) {
                         pending.push(input);
                         continue;
                     }
-                    let inputs: Vec<_> = node.inputs.iter().map(|input| self.maps.widened[input]).collect();
+                    let inputs: Vec<_> = node.inputs.iter().map(|input| self.memo.widened[input]).collect();
                     if function == Function::Identity && self.program[inputs[0]].complex == node.complex {
                         inputs[0]
                     } else {
@@ -213,9 +213,9 @@ impl Builder {
                 }
                 _ => id,
             };
-            self.maps.widened.insert(id, widened);
+            self.memo.widened.insert(id, widened);
             pending.pop();
         }
-        self.maps.widened[&root]
+        self.memo.widened[&root]
     }
 }

@@ -59,7 +59,7 @@ pub struct Instance<'a> {
     pub in_loop: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Builder {
     pub program: Program,
     pub sources: Vec<Source>,
@@ -75,24 +75,7 @@ pub struct Builder {
     /// For each node, whether a single-precision stream lies behind it.
     rounded: Vec<bool>,
     meetings: HashMap<(LengthId, LengthId), LengthId>,
-    maps: map::Memo,
-}
-
-impl Default for Builder {
-    fn default() -> Self {
-        Self {
-            program: Program::default(),
-            sources: Vec::new(),
-            sinks: Vec::new(),
-            loaded: Vec::new(),
-            output_folder: PathBuf::new(),
-            origin: BoxId(0),
-            fault: None,
-            rounded: Vec::new(),
-            meetings: HashMap::new(),
-            maps: map::Memo::default(),
-        }
-    }
+    memo: map::Memo,
 }
 
 impl Builder {
@@ -128,7 +111,7 @@ impl Builder {
 
     fn enter(&mut self, origin: BoxId) {
         self.origin = origin;
-        self.maps = map::Memo::default();
+        self.memo = map::Memo::default();
     }
 
     /// Declares a stream that the caller will supply from memory. `rate` is in tokens a second.

@@ -86,9 +86,7 @@ impl ArgumentType {
     }
 
     fn check_each(self, items: &[Value]) -> Result<Value, BoxError> {
-        let check = |(index, item): (usize, &Value)| {
-            self.check(item.clone()).map_err(|error| BoxError { element: Some(index), ..error })
-        };
+        let check = |(index, item): (usize, &Value)| self.check(item.clone()).map_err(|error| error.at_element(index));
         items.iter().enumerate().map(check).collect::<Result<_, _>>().map(Value::List)
     }
 

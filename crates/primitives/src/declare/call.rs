@@ -60,7 +60,7 @@ impl Call<'_> {
     pub fn axes(&self, name: &str) -> Result<Vec<Axis>, BoxError> {
         let (x, mut axes) = (self.input("x")?, Vec::new());
         for (element, index) in self.get::<Option<Vec<i64>>>(name)?.into_iter().flatten().enumerate() {
-            let place = |error: BoxError| BoxError { element: Some(element), ..error.at_argument(name) };
+            let place = |error: BoxError| error.at_argument(name).at_element(element);
             let axis = x.axis(index).map_err(place)?;
             if axes.contains(&axis) {
                 return Err(place(BoxError::new(format!("axis {index} is named twice"))));
@@ -108,17 +108,8 @@ from_value! {
 /// file there at the working directory. `-` stays as it is.
 impl FromValue for PathBuf {
     fn from_value(value: &Value) -> Option<Self> {
-        match value {
-            Value::Text { text, folder: Some(folder) } if !matches!(text.as_str(), "-" | "") => {
-                let beside_graph = folder.join(text);
-                Some(if !beside_graph.exists() && std::path::Path::new(text).exists() {
-                    text.into()
-                } else {
-                    beside_graph
-                })
-            }
-            _ => String::from_value(value).map(Self::from),
-        }
+        let written = Self::from(String::from_value(value)?);
+        Some(value.path_beside_graph().filter(|beside| beside.exists() || !written.exists()).unwrap_or(written))
     }
 }
 

@@ -6,7 +6,7 @@ use crate::ir::Function;
 use crate::{Builder, Wire};
 
 /// The names that index a token, in `constant`, `signal` and `formula`.
-pub const INDEX_NAMES: [&str; 7] = ["col", "row", "page", "cols", "rows", "pages", "tick"];
+pub(super) const INDEX_NAMES: [&str; 7] = ["col", "row", "page", "cols", "rows", "pages", "tick"];
 
 /// Whether the language already gives `name` a meaning, so that no param or port may have it.
 pub fn is_reserved(name: &str) -> bool {

@@ -1,6 +1,7 @@
 //! Turns an expression into one `Map` node for each scalar operation.
 
-use super::{Expression, INDEX_NAMES, Term};
+use super::builtin::INDEX_NAMES;
+use super::{Expression, Term};
 use crate::ir::{AXES, Axis};
 use crate::{BoxError, Builder, Params, Value, Wire};
 

@@ -11,7 +11,7 @@ mod parser;
 use std::ops::Range;
 
 use crate::{BoxError, Builder, Params, Value};
-pub use builtin::{BUILTINS, Builtin, INDEX_NAMES, is_reserved};
+pub use builtin::{BUILTINS, Builtin, is_reserved};
 pub(crate) use lower::Scope;
 
 #[derive(Clone, Debug)]

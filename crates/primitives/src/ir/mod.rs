@@ -4,12 +4,14 @@
 //! when each element is computed.
 
 mod array;
+mod count;
 mod length;
 mod op;
 mod shape;
 
 pub use array::Array;
-pub use length::{Count, LengthId, LengthOrder, LengthRule, Lengths, Mismatch, Supply};
+pub use count::{Count, LengthRule};
+pub use length::{LengthId, LengthOrder, Lengths, Mismatch, Supply};
 pub use op::{Direction, Function, IndexMap, LazyArray, Op, Reduction, RowKernel, Scan, Summary};
 pub use shape::{AXES, Axis, Shape};
 
@@ -29,6 +31,7 @@ typed_index!(
 );
 typed_index!(
     /// A box of the flattened graph.
+    #[derive(Default)]
     BoxId
 );
 typed_index!(

@@ -67,7 +67,7 @@ fn interpolate(taps: usize) -> Kernel<'static> {
     })
 }
 
-/// The kernel is opaque, so this alone runs in single precision.
+/// A kernel that offers no reference of its own runs in single precision.
 fn rows<'a>(kernel: &'a dyn RowKernel, inputs: &'a [Operand], output_parts: usize) -> Kernel<'a> {
     let mut scratch = vec![0.0; kernel.scratch_len()];
     Box::new(move |lines, y| {

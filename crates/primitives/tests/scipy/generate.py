@@ -230,6 +230,8 @@ def detection() -> None:
     one("peaks", lambda x: x == ndimage.maximum_filter1d(x, 3, mode="constant", cval=-9), x)
     tops = x.array == ndimage.maximum_filter(x.array, (1, 5, 5), mode=["constant", "wrap", "constant"], cval=-9)
     one("peaks", lambda x: tops & (x > 0.9), x, radius=2, axes=[0, 1], wrap=[0], above=0.9)
+    for length in [2, 4, 5]:
+        one("peaks", lambda x: x == x.max(-1, keepdims=True), real(8, length), radius=2, wrap=[0])
     inputs = {"x": x, "threshold": real(14, constant=True, seed=2)}
     case(
         "peaks", lambda x, level: (x == ndimage.maximum_filter1d(x, 3, mode="constant", cval=-9)) & (x > level), inputs

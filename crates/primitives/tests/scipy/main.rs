@@ -51,7 +51,7 @@ fn check(case: &Json) -> Result<(), String> {
     if case["shape"] != Json::from(shape.clone()) || case["complex"] != array.complex || array.shape != wire.shape {
         return Err(format!("{shape:?} of {wire}"));
     }
-    // Row kernels work in single precision even here.
+    // These row kernels work in single precision even here.
     let single = case["box"] == "median" || case["arguments"]["kind"] == "ordered";
     let tolerance = if single { 1e-6 } else { 1e-9 } * array.scalars.iter().fold(1.0, |most, x| x.abs().max(most));
     let samples: Vec<(usize, f64)> = serde_json::from_value(case["values"].clone()).unwrap();

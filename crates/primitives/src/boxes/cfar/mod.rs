@@ -49,13 +49,25 @@ fn cfar_2d() -> BoxKind {
     with_statistic_arguments(kind).lower(|builder, call| {
         let x = call.input("x")?;
         let [guard, train] = [pair(call, "guard", 0)?, pair(call, "train", 1)?];
-        let (axes, wrapped) = (call.axes("axes")?, call.axes("wrap")?);
+        let (axes, wrapped) = axes_and_wrap(call)?;
         if axes.len() != 2 {
             return Err(BoxError::new("expected two axes").at_argument("axes").fix("for one, use `cfar`"));
         }
         let span = |index: usize| Span::new(x, axes[index], guard[index], train[index], wrapped.contains(&axes[index]));
         noise_level(builder, call, x, Some(span(0)?), span(1)?)
     })
+}
+
+/// The arguments `axes` and `wrap`.
+pub(super) fn axes_and_wrap(call: &Call) -> Result<(Vec<Axis>, Vec<Axis>), BoxError> {
+    let (axes, wrapped) = (call.axes("axes")?, call.axes("wrap")?);
+    match wrapped.iter().position(|axis| !axes.contains(axis)) {
+        None => Ok((axes, wrapped)),
+        Some(stray) => Err(BoxError::new("this axis is not one of `axes`, so joining its ends would do nothing")
+            .at_argument("wrap")
+            .at_element(stray)
+            .fix("number the axes in `wrap` as in `axes`")),
+    }
 }
 
 fn pair(call: &Call, name: &str, least: i64) -> Result<[usize; 2], BoxError> {

@@ -1,70 +1,13 @@
 //! How many tokens each stream has, as a function of the sources' lengths, which a pipe reveals only as it runs.
 
-use super::{BoxId, SourceId};
+use std::collections::{BTreeMap, HashSet};
+
+use super::{BoxId, Count, LengthRule, SourceId};
 
 crate::typed_index!(
     /// A length that several streams may share.
     LengthId
 );
-
-/// What is known of a length.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Count {
-    /// These tokens exist, and no later input changes them.
-    pub tokens: u64,
-    /// No more will follow.
-    pub complete: bool,
-}
-
-impl Count {
-    /// More than any run reaches, with room left for arithmetic.
-    pub const ENDLESS: Count = Count { tokens: 1 << 53, complete: false };
-
-    pub fn exactly(tokens: u64) -> Self {
-        Self { tokens, complete: true }
-    }
-
-    pub fn known(self) -> Option<u64> {
-        self.complete.then_some(self.tokens)
-    }
-}
-
-/// `n` tokens become `(n * mul + add) / div`, kept within `least..=most`. None become none.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct LengthRule {
-    pub mul: u64,
-    pub add: i64,
-    pub div: u64,
-    /// Whether a last, partial token counts.
-    pub round_up: bool,
-    pub least: u64,
-    pub most: Option<u64>,
-}
-
-impl LengthRule {
-    pub const SAME: LengthRule = LengthRule { mul: 1, add: 0, div: 1, round_up: true, least: 0, most: None };
-
-    fn apply(self, input: Count) -> Count {
-        let scaled = i128::from(input.tokens) * i128::from(self.mul) + i128::from(self.add);
-        // A partial token is certain only at the end: until then more input could still change it.
-        let partial = if input.complete && self.round_up { self.div - 1 } else { 0 };
-        let whole = (scaled + i128::from(partial)).div_euclid(self.div.into());
-        let least = if input.complete { self.least } else { 0 };
-        let tokens = if input.tokens == 0 { 0 } else { whole.clamp(least.into(), Count::ENDLESS.tokens.into()) as u64 };
-        match self.most {
-            Some(most) if tokens >= most => Count::exactly(most),
-            _ => Count { tokens, complete: input.complete },
-        }
-    }
-
-    /// The fewest input tokens that fill `output` whole tokens.
-    fn invert(self, output: Count) -> Count {
-        let scaled = i128::from(output.tokens) * i128::from(self.div) - i128::from(self.add);
-        let tokens = (scaled + i128::from(self.mul) - 1).div_euclid(self.mul.into());
-        let tokens = if output.tokens == 0 { 0 } else { tokens.clamp(1, Count::ENDLESS.tokens.into()) as u64 };
-        Count { tokens, ..output }
-    }
-}
 
 /// Where a length that is not derived from others comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,17 +22,21 @@ enum Length {
     Supplied(Supply),
     Fixed(u64),
     Scaled(LengthId, LengthRule),
+    /// The start of a stream that has no end so far, and so has the most tokens that the rule allows.
+    StartOf(LengthId, LengthRule),
     /// Long enough to give the other length under the rule: a generator that has met something.
     Filling(LengthId, LengthRule),
+    /// What a generator needs to serve two readers.
+    Longer(LengthId, LengthId),
     Meet(LengthId, LengthId, BoxId),
 }
 
 impl Length {
     fn operands(self) -> impl Iterator<Item = LengthId> {
         let operands = match self {
-            Self::Supplied(_) | Self::Fixed(_) => [None, None],
+            Self::Supplied(_) | Self::Fixed(_) | Self::StartOf(..) => [None, None],
             Self::Scaled(of, _) | Self::Filling(of, _) => [Some(of), None],
-            Self::Meet(first, second, _) => [Some(first), Some(second)],
+            Self::Longer(first, second) | Self::Meet(first, second, _) => [Some(first), Some(second)],
         };
         operands.into_iter().flatten()
     }
@@ -98,7 +45,7 @@ impl Length {
 #[derive(Clone, Copy, Debug)]
 struct Entry {
     length: Length,
-    /// Whether it still depends on generators with no count alone.
+    /// Whether it still depends on generators with no count alone. Its operands are open if and only if it is.
     open: bool,
     rate: Option<f64>,
 }
@@ -139,18 +86,29 @@ impl Lengths {
         let Entry { open, rate, .. } = self.entries[of.0];
         let rate = rate.map(|rate| rate * rule.mul as f64 / rule.div as f64);
         match rule.most {
-            Some(most) if open => self.push(Length::Fixed(most), false, rate),
+            Some(_) if open => self.push(Length::StartOf(of, rule), false, rate),
             _ => self.push(Length::Scaled(of, rule), open, rate),
         }
     }
 
     /// The length of a box in which two streams meet.
     pub fn meet(&mut self, first: LengthId, second: LengthId, at: BoxId) -> LengthId {
-        match (self.entries[first.0].open, self.entries[second.0].open) {
-            _ if first == second => first,
-            (true, false) => self.bind(first, second),
-            (false, true) => self.bind(second, first),
-            (open, _) => self.push(Length::Meet(first, second, at), open, self.rate(first).or(self.rate(second))),
+        let rate = self.rate(first).or(self.rate(second));
+        let (open, closed) = match (self.is_open(first), self.is_open(second)) {
+            _ if first == second => return first,
+            (true, false) => (first, second),
+            (false, true) => (second, first),
+            (open, _) => return self.push(Length::Meet(first, second, at), open, rate),
+        };
+        let mut next = Some((open, closed));
+        while let Some((open, closed)) = next {
+            self.bind(open, closed);
+            next = self.close_derived();
+        }
+        self.shorten_starts();
+        match self.rate(closed) {
+            None if rate.is_some() => self.push(Length::Scaled(closed, LengthRule::SAME), false, rate),
+            _ => closed,
         }
     }
 
@@ -172,28 +130,63 @@ impl Lengths {
         LengthId(self.entries.len() - 1)
     }
 
+    fn is_open(&self, id: LengthId) -> bool {
+        self.entries[id.0].open
+    }
+
     /// Makes the generators behind `open` just long enough for it to match `closed`.
-    fn bind(&mut self, open: LengthId, closed: LengthId) -> LengthId {
-        let mut pending = vec![(open, closed)];
-        while let Some((id, target)) = pending.pop() {
-            if !std::mem::take(&mut self.entries[id.0].open) {
-                continue;
-            }
-            match self.entries[id.0].length {
-                Length::Scaled(of, rule) => pending.push((of, self.push(Length::Filling(target, rule), false, None))),
-                Length::Meet(first, second, _) => pending.extend([(first, target), (second, target)]),
-                _ => {}
-            }
-            self.entries[id.0].length = Length::Filling(target, LengthRule::SAME);
-        }
-        // What else was derived from those generators is now finite too.
-        for index in 0..self.entries.len() {
-            let Entry { length, open, .. } = self.entries[index];
-            if open && length.operands().next().is_some() {
-                self.entries[index].open = length.operands().all(|operand| self.entries[operand.0].open);
+    fn bind(&mut self, open: LengthId, closed: LengthId) {
+        // Open operands come first, so the last of these has heard from all its readers.
+        let mut needs = BTreeMap::from([(open, closed)]);
+        while let Some((id, need)) = needs.pop_last() {
+            let entry = &mut self.entries[id.0];
+            let length = std::mem::replace(&mut entry.length, Length::Filling(need, LengthRule::SAME));
+            entry.open = false;
+            for operand in length.operands() {
+                let mut need = match length {
+                    Length::Scaled(_, rule) => self.push(Length::Filling(need, rule), false, None),
+                    _ => need,
+                };
+                if let Some(&other) = needs.get(&operand).filter(|&&other| other != need) {
+                    need = self.push(Length::Longer(need, other), false, None);
+                }
+                needs.insert(operand, need);
             }
         }
-        closed
+    }
+
+    /// Closes what was derived from generators that now have an end. It stops where one of those had met another
+    /// generator, and gives that and the length that it must match.
+    fn close_derived(&mut self) -> Option<(LengthId, LengthId)> {
+        for id in (0..self.entries.len()).map(LengthId) {
+            let Entry { length, open: true, .. } = self.entries[id.0] else { continue };
+            match [true, false].map(|open| length.operands().find(|&operand| self.is_open(operand) == open)) {
+                [Some(open), Some(closed)] => return Some((open, closed)),
+                [None, Some(_)] => self.entries[id.0].open = false,
+                [_, None] => {}
+            }
+        }
+        None
+    }
+
+    /// The start of a stream that now has an end goes no further than that, unless the end came from this very start.
+    fn shorten_starts(&mut self) {
+        for id in (0..self.entries.len()).map(LengthId) {
+            if let Length::StartOf(of, rule @ LengthRule { most: Some(most), .. }) = self.entries[id.0].length
+                && !self.is_open(of)
+            {
+                self.entries[id.0].length =
+                    if self.depends_on(of, id) { Length::Fixed(most) } else { Length::Scaled(of, rule) };
+            }
+        }
+    }
+
+    fn depends_on(&self, id: LengthId, other: LengthId) -> bool {
+        let (mut seen, mut pending) = (HashSet::from([id]), vec![id]);
+        while let Some(id) = pending.pop() {
+            pending.extend(self.entries[id.0].length.operands().filter(|&operand| seen.insert(operand)));
+        }
+        seen.contains(&other)
     }
 
     /// The lengths in an order in which they can be worked out.
@@ -230,7 +223,12 @@ impl LengthOrder {
                 Length::Supplied(from) => supply(from),
                 Length::Fixed(tokens) => Count::exactly(tokens),
                 Length::Scaled(of, rule) => rule.apply(counts[of.0]),
+                Length::StartOf(_, rule) => Count::exactly(rule.most.unwrap_or_default()),
                 Length::Filling(of, rule) => rule.invert(counts[of.0]),
+                Length::Longer(first, second) => {
+                    let (first, second) = (counts[first.0], counts[second.0]);
+                    Count { tokens: first.tokens.max(second.tokens), complete: first.complete && second.complete }
+                }
                 Length::Meet(first, second, at) => {
                     let (first, second) = (counts[first.0], counts[second.0]);
                     let outrun = |a: Count, b: Count| a.complete && b.tokens > a.tokens;
@@ -252,35 +250,4 @@ impl LengthOrder {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    const FRAMES_OF_8: LengthRule = LengthRule { div: 8, least: 1, ..LengthRule::SAME };
-
-    #[test]
-    fn a_partial_token_counts_only_at_the_end() {
-        assert_eq!(FRAMES_OF_8.apply(Count { tokens: 17, complete: false }).tokens, 2);
-        assert_eq!(FRAMES_OF_8.apply(Count::exactly(17)), Count::exactly(3));
-        assert_eq!(FRAMES_OF_8.apply(Count::exactly(0)), Count::exactly(0));
-    }
-
-    #[test]
-    fn a_generator_is_as_long_as_what_it_meets() {
-        let mut lengths = Lengths::default();
-        let tone = lengths.generator(None, None);
-        let frames = lengths.scaled(tone, FRAMES_OF_8);
-        let file = lengths.source(SourceId(0), None);
-        lengths.meet(frames, file, BoxId(0));
-        let counts = lengths.order().counts(|_| Count::exactly(5)).unwrap();
-        assert_eq!((counts[tone.0], counts[frames.0]), (Count::exactly(40), Count::exactly(5)));
-    }
-
-    #[test]
-    fn unequal_streams_give_both_counts() {
-        let mut lengths = Lengths::default();
-        let [first, second] = [3, 4].map(|count| lengths.generator(Some(count), None));
-        lengths.meet(first, second, BoxId(7));
-        let mismatch = lengths.order().counts(|_| Count::ENDLESS).unwrap_err();
-        assert_eq!(mismatch, Mismatch { at: BoxId(7), counts: [Count::exactly(3), Count::exactly(4)] });
-    }
-}
+mod tests;
