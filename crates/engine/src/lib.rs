@@ -11,6 +11,7 @@ pub mod plan;
 pub mod reference;
 pub mod run;
 pub mod schedule;
+mod tables;
 pub mod target;
 pub mod text;
 pub mod trace;
@@ -19,5 +20,6 @@ pub mod verify;
 
 pub use diagnostics::Diagnostics;
 pub use elaborate::{Elaboration, elaborate};
-pub use graph::{BoxInfo, Graph, Location, MAX_SPES, Partition, Settings, SpeSet, Tables};
+pub use graph::{BoxInfo, Graph, Location};
 pub use mapping::{Mapping, Modelled, StageView};
+pub use tables::{MAX_SPES, Partition, Settings, SpeSet, Tables};

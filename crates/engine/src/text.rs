@@ -7,7 +7,9 @@ pub fn rounded(value: f64) -> String {
     let decimals = match value.abs() {
         0.0 | 99.95.. => 0,
         9.995.. => 1,
-        _ => 2,
+        0.9995.. => 2,
+        size @ 0.001.. => (2.0 - (size * 1.0005).log10().floor()) as usize,
+        _ => return format!("{value:.2e}"),
     };
     // An empty sum is -0, which this makes 0.
     format!("{:.decimals$}", value + 0.0)
@@ -35,6 +37,12 @@ pub fn metric(value: f64) -> String {
     let units = [(1e9, " G"), (1e6, " M"), (1e3, " k")];
     let (scale, unit) = units.into_iter().find(|&(scale, _)| value >= scale).unwrap_or((1.0, ""));
     format!("{}{unit}", rounded(value / scale))
+}
+
+/// `48.0 kHz`.
+pub fn hertz(rate: f64) -> String {
+    let figure = metric(rate);
+    format!("{figure}{}Hz", if figure.contains(' ') { "" } else { " " })
 }
 
 /// `12.5%`.
@@ -106,6 +114,12 @@ mod tests {
     fn figures_take_the_unit_that_suits_them() {
         assert_eq!([1.5, 0.99999, 832e-6, 0.0].map(seconds), ["1.50 s", "1.00 s", "832 µs", "0 ns"]);
         assert_eq!([12, 256 << 10, 1_500_000].map(bytes), ["12 B", "256 KiB", "1.43 MiB"]);
+        assert_eq!([48e3, 500.0].map(hertz), ["48.0 kHz", "500 Hz"]);
+    }
+
+    #[test]
+    fn small_figures_keep_their_digits() {
+        assert_eq!([0.5, -0.012_34, 0.099_99, 3e-7].map(rounded), ["0.500", "-0.0123", "0.100", "3.00e-7"]);
     }
 
     #[test]

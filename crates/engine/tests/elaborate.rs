@@ -60,3 +60,14 @@ fn a_broken_graph_keeps_the_types_that_can_be_worked_out() {
     let culprits: Vec<_> = diagnostics.iter().map(|error| error.box_name.as_deref()).collect();
     assert_eq!(culprits, [Some("unknown"), Some("after")]);
 }
+
+#[test]
+fn an_unsaved_subgraph_comes_before_a_namesake_in_the_working_directory() {
+    let (folder, name) = (tempfile::tempdir().unwrap(), "Cargo.toml");
+    assert!(std::path::Path::new(name).exists());
+    let at = |name: &str, text: String| Document::parse_at(folder.path().join(name), text).unwrap();
+    let top = at("top.ron", format!(r#"Graph(boxes: {{ "part": graph(path: {name:?}) }})"#));
+    let unsaved = vec![at(name, r#"Graph(boxes: { "hiss": noise() })"#.into())];
+    let graph = elaborate(&top, &Registry::standard(), &Options { unsaved, ..Options::default() }).into_graph();
+    assert!(graph.unwrap().find("part/hiss").is_some());
+}

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use gedae_document::{End, Span, Spanned, list_names};
 use gedae_primitives::ir::BoxId;
 
-use super::flatten::{Feed, Flat, Role};
+use super::flat::{Feed, Flat, Role};
 use crate::Diagnostics;
 
 pub(super) fn connect(flat: &mut Flat, diagnostics: &mut Diagnostics) {
@@ -81,7 +81,7 @@ impl<'a> Resolver<'a, '_> {
         match (self.flat.boxes[id.0].role, end.port_name()) {
             (Role::Subgraph { scope }, _) => self.subgraph_port(id, scope, end, true),
             (Role::Unknown, _) => None,
-            (role, _) if matches!(role, Role::Output) || matches!(role, Role::Primitive(kind) if !kind.has_output) => {
+            (role, _) if role.is_sink() => {
                 self.refuse(id, end, format!("`{kind}` has no output"), "start the wire at the box that feeds it")
             }
             (_, Some(port)) => {

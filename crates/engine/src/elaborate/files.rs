@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use gedae_files::{Input, file_identity, is_standard_output};
 use gedae_primitives::ir::BoxId;
 
-use super::flatten::Flat;
+use super::flat::Flat;
 use crate::{Diagnostics, Graph};
 
 /// The files of the graph's streams and constants, each with its box.

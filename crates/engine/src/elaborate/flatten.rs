@@ -3,120 +3,20 @@
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-use gedae_document::{BoxEntry, Diagnostic, Document, Span};
+use gedae_document::{BoxEntry, Diagnostic, Document};
 use gedae_files::{FileIdentity, file_identity};
 use gedae_primitives::ir::BoxId;
-use gedae_primitives::{ArgumentType, BoxError, BoxKind, FromValue, Place, Registry, Value};
+use gedae_primitives::{ArgumentType, BoxError, FromValue, Registry};
 
 use super::Options;
-use super::params::{self, Evaluated, Replacements};
+use super::flat::{Flat, FlatBox, Role, Scope};
+use super::params::{self, Replacements};
 use crate::Diagnostics;
 
 /// The most boxes that a graph may have, with its subgraphs expanded.
 pub const MAX_BOXES: usize = 100_000;
 /// How deep subgraphs may nest.
 pub const MAX_DEPTH: usize = 32;
-
-pub(super) struct Flat<'r> {
-    /// The top file is first.
-    pub scopes: Vec<Scope>,
-    pub boxes: Vec<FlatBox<'r>>,
-    pub by_name: HashMap<String, BoxId>,
-}
-
-/// One use of one file.
-pub(super) struct Scope {
-    pub document: Document,
-    /// What its boxes' names start with.
-    pub prefix: String,
-    pub params: Evaluated,
-    /// Its own boxes, in the order written.
-    pub boxes: Vec<BoxId>,
-    /// The names of boxes whose mistakes of form have been reported.
-    pub malformed: HashSet<String>,
-}
-
-pub(super) struct FlatBox<'r> {
-    pub name: String,
-    pub scope: usize,
-    /// Its place among its document's boxes.
-    entry: usize,
-    pub role: Role<'r>,
-    pub arguments: Vec<(String, Value)>,
-    pub feeds: Vec<Feed>,
-    /// The id after its last member.
-    pub end: usize,
-    /// Whether an error that has been reported leaves it unfit to check.
-    pub spoilt: bool,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Role<'r> {
-    Primitive(&'r BoxKind),
-    Subgraph {
-        scope: usize,
-    },
-    Input,
-    Output,
-    /// An unknown kind, or a subgraph that could not be read.
-    Unknown,
-}
-
-/// A wire into a box.
-pub(super) struct Feed {
-    pub port: String,
-    /// `None` if the wire's other end is wrong.
-    pub from: Option<BoxId>,
-    /// The end of the wire that names this box.
-    pub span: Span,
-}
-
-impl Flat<'_> {
-    pub fn scope(&self, id: BoxId) -> &Scope {
-        &self.scopes[self.boxes[id.0].scope]
-    }
-
-    pub fn entry(&self, id: BoxId) -> &BoxEntry {
-        &self.scope(id).document.boxes()[self.boxes[id.0].entry]
-    }
-
-    pub fn ids(&self) -> impl Iterator<Item = BoxId> + use<> {
-        (0..self.boxes.len()).map(BoxId)
-    }
-
-    /// The `input` boxes or the `output` boxes of a scope, with their names there.
-    pub fn ports(&self, scope: usize, outputs: bool) -> impl Iterator<Item = (&str, BoxId)> {
-        let is_port =
-            move |id: &&BoxId| matches!((self.boxes[id.0].role, outputs), (Role::Input, false) | (Role::Output, true));
-        self.scopes[scope].boxes.iter().filter(is_port).map(|&id| (self.entry(id).name.as_str(), id))
-    }
-
-    /// An error at a span of the file that the box is written in.
-    pub fn error(&self, id: BoxId, span: Span, message: impl Into<String>) -> Diagnostic {
-        self.scope(id).document.error(span, message).in_box(&self.boxes[id.0].name)
-    }
-
-    pub fn error_at_name(&self, id: BoxId, message: impl Into<String>) -> Diagnostic {
-        self.error(id, self.entry(id).name.span, message)
-    }
-
-    /// Gives a box's refusal its place in the file.
-    pub fn locate(&self, id: BoxId, error: BoxError) -> Diagnostic {
-        let (entry, flat_box) = (self.entry(id), &self.boxes[id.0]);
-        let argument = |name: &str| entry.arguments.iter().find(|argument| *argument.name == name);
-        let span = match &error.place {
-            Place::Argument(name) if let Some(argument) = argument(name) => {
-                let error = params::error_in_value(&self.scope(id).document, argument.value.span, error);
-                return error.in_box(&flat_box.name);
-            }
-            Place::ArgumentName(name) => argument(name).map(|argument| argument.name.span),
-            Place::Port(port) => flat_box.feeds.iter().find(|feed| feed.port == *port).map(|feed| feed.span),
-            Place::Argument(_) | Place::Box => None,
-        };
-        let span = span.unwrap_or(Span::new(entry.name.span.start, entry.kind.span.end));
-        Diagnostic { help: error.fix, ..self.error(id, span, error.message) }
-    }
-}
 
 pub(super) fn flatten<'r>(
     document: &Document,
@@ -270,7 +170,10 @@ impl<'r> Flattener<'r, '_> {
         let missing = || BoxError::new("`graph` needs the argument `path`").fix("add `path:` with a graph file");
         let (_, value) = self.flat.boxes[id.0].arguments.iter().find(|(name, _)| name == "path").ok_or_else(missing)?;
         let value = ArgumentType::InputPath.accept(value, &self.flat.scope(id).params.known)?;
-        let path = PathBuf::from_value(&value).ok_or_else(missing)?;
+        // One that is not saved yet must not give way to a namesake in the working directory.
+        let is_known = |path: &PathBuf| file_identity(path).is_some_and(|it| self.documents.contains_key(&it));
+        let path = value.path_beside_graph().filter(is_known).or_else(|| PathBuf::from_value(&value));
+        let path = path.ok_or_else(missing)?;
         let identity = file_identity(&path).filter(|identity| path.is_file() || self.documents.contains_key(identity));
         let identity = identity.ok_or_else(|| {
             BoxError::new(format!("there is no graph file {}", path.display()))

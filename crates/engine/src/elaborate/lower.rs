@@ -6,7 +6,7 @@ use gedae_document::Diagnostic;
 use gedae_primitives::ir::BoxId;
 use gedae_primitives::{BoxError, Builder, Instance, Wire};
 
-use super::flatten::{Flat, Role};
+use super::flat::{Flat, Role};
 use super::order::Group;
 use super::{Options, feedback};
 use crate::{Diagnostics, text};
@@ -49,20 +49,16 @@ pub(super) fn lower(
 }
 
 fn check_memory_names(flat: &Flat, options: &Options, diagnostics: &mut Diagnostics) {
-    let inputs = options.memory_inputs.keys().map(|name| (name, "source"));
-    for (name, noun) in inputs.chain(options.memory_outputs.iter().map(|name| (name, "sink"))) {
-        let fits = flat.by_name.get(name).is_some_and(|id| match flat.boxes[id.0].role {
-            Role::Primitive(kind) if !kind.has_output => noun == "sink",
-            Role::Output => noun == "sink",
-            Role::Subgraph { .. } => false,
-            _ => noun == "source",
-        });
-        if !fits {
-            let error = Diagnostic::error(format!("the graph has no {noun} named `{name}`"));
+    let inputs = options.memory_inputs.keys().map(|name| (name, false));
+    for (name, must_be_sink) in inputs.chain(options.memory_outputs.iter().map(|name| (name, true))) {
+        let role = flat.by_name.get(name).map(|id| flat.boxes[id.0].role);
+        if role.is_none_or(|role| matches!(role, Role::Subgraph { .. }) || role.is_sink() != must_be_sink) {
+            let noun = if must_be_sink { "sink" } else { "source" };
+            let others = flat.by_name.keys().map(String::as_str).filter(|other| other != name);
             diagnostics.push_misspelt(
-                error,
+                Diagnostic::error(format!("the graph has no {noun} named `{name}`")),
                 name,
-                flat.by_name.keys().map(String::as_str).filter(|other| other != name),
+                others,
             );
         }
     }

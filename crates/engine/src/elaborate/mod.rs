@@ -6,6 +6,7 @@
 mod connect;
 mod feedback;
 mod files;
+mod flat;
 mod flatten;
 mod lower;
 mod order;
@@ -23,7 +24,6 @@ use gedae_primitives::{Registry, Value};
 
 use crate::{Diagnostics, Graph};
 pub use flatten::{MAX_BOXES, MAX_DEPTH};
-pub use params::written;
 
 /// What a caller changes about a graph without editing its file.
 #[derive(Clone, Debug, Default)]

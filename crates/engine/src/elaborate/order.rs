@@ -6,7 +6,7 @@ use gedae_document::list_names;
 use gedae_primitives::ir::BoxId;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::flatten::{Flat, Role};
+use super::flat::{Flat, Role};
 use crate::Diagnostics;
 
 pub(super) enum Group {

@@ -4,7 +4,7 @@ use gedae_document::Span;
 use gedae_primitives::ir::BoxId;
 use gedae_primitives::{OtherPorts, Wire};
 
-use super::flatten::{Flat, Role};
+use super::flat::{Flat, Role};
 use crate::{BoxInfo, Location};
 
 pub(super) fn outline(flat: &Flat, wires: &[Option<Wire>]) -> Vec<BoxInfo> {

@@ -28,7 +28,7 @@ impl Evaluated {
 pub(super) type Replacements = HashMap<String, Option<Value>>;
 
 /// A value as written in `document`, whose input paths start at that file's folder.
-pub fn written(value: &document::Value, document: &Document) -> Value {
+pub(super) fn written(value: &document::Value, document: &Document) -> Value {
     Value::written(value, document.path().and_then(Path::parent))
 }
 

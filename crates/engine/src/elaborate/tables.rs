@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use gedae_document::{self as document, Spanned};
 use gedae_primitives::ir::BoxId;
 
-use super::flatten::{Flat, Role, Scope};
+use super::flat::{Flat, Role, Scope};
 use crate::{Diagnostics, Location, Partition, Settings, Tables};
 
 pub(super) fn tables(flat: &Flat, diagnostics: &mut Diagnostics) -> Tables {

@@ -64,8 +64,8 @@ impl<'a, T> Bus<'a, T> {
         self.queues[spe].push_back(Queued { tag, load, start_ns: self.now_ns });
     }
 
-    /// Moves time on to `until_ns` or to the first end of a transfer, and hands over the SPE, tag and start of each
-    /// that ends. Gives false if nothing will ever happen.
+    /// Moves time on to `until_ns` or to the first end of a transfer, and hands over the SPE, tag, start and end of
+    /// each that ends. Gives false if nothing will ever happen.
     pub fn advance(&mut self, until_ns: f64, mut ended: impl FnMut(usize, T, f64, f64)) -> bool {
         let active = || self.queues.iter().filter_map(VecDeque::front).map(|queued| &queued.load);
         let share = |route, bandwidth: f64| bandwidth / active().filter(|load| load.route == route).count() as f64;

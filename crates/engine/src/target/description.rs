@@ -8,8 +8,7 @@ use serde::Deserialize;
 
 use crate::MAX_SPES;
 
-/// The text of the `qs20` target, which is the pattern for a target file.
-pub const QS20: &str = include_str!("../../targets/qs20.ron");
+const QS20: &str = include_str!("../../targets/qs20.ron");
 
 /// Sizes are in bytes.
 #[derive(Clone, Debug, Deserialize)]

@@ -113,8 +113,7 @@ impl<'a> Lowering<'a> {
         let tables = &self.graph.tables;
         let by_box = tables.by_box.iter().filter(|(id, _)| task.boxes.contains(id)).map(|(_, settings)| settings);
         let mut entries = stage.partition.map(|index| &tables.partitions[index].settings).into_iter().chain(by_box);
-        let has_strips = |entry: &&Settings| entry.rows.is_some() || entry.tile.is_some() || entry.buffers.is_some();
-        let settings = entries.find(has_strips).cloned().unwrap_or_default();
+        let settings = entries.find(|entry| entry.has_strips()).cloned().unwrap_or_default();
         Settings { rows: self.rows.or(settings.rows), tile: settings.tile.filter(|_| self.rows.is_none()), ..settings }
     }
 

@@ -4,6 +4,7 @@
 //! machine's strips, buffers and DMA lists, and [`Target::simulate`] times them.
 
 mod bus;
+mod cost;
 mod description;
 mod footprint;
 mod lower;
@@ -12,5 +13,5 @@ mod simulate;
 mod strip;
 mod verify;
 
-pub use description::{Bandwidth, DmaRules, Fitted, QS20, Routines, Target, Timings};
+pub use description::{Bandwidth, DmaRules, Fitted, Routines, Target, Timings};
 pub use schedule::{Buffer, Firing, Link, Route, Schedule, Stage, Strip, Transfer};

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use gedae_primitives::ir::{Axis, BoxId, NodeId, Op};
 
-use super::footprint::{Footprint, Line, cost, element_bytes};
+use super::cost::cost;
+use super::footprint::{Footprint, Line, element_bytes};
 use super::{Buffer, Firing, Route, Target, Transfer};
 use crate::Graph;
 

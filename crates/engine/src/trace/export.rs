@@ -6,7 +6,7 @@ use std::path::Path;
 use gedae_files::spreadsheet_text;
 use serde_json::json;
 
-use super::{Event, Rows, Step, Trace, svg};
+use super::{Event, Rows, Step, Trace, Track, svg};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -92,7 +92,7 @@ impl Trace {
                 )?;
             }
             for track in 0..=dma_free_at.len() {
-                let name = if track == 0 { format!("SPE {spe}") } else { format!("SPE {spe} DMA") };
+                let name = self.label(Track::Spe { spe, is_dma: track > 0 });
                 let tid = threads + track + 2;
                 let thread =
                     json!({ "ph": "M", "name": "thread_name", "pid": 1, "tid": tid, "args": { "name": name } });

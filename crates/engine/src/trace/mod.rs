@@ -2,6 +2,7 @@
 
 mod export;
 mod recorder;
+mod rows;
 mod summary;
 mod svg;
 
@@ -9,8 +10,8 @@ use std::collections::HashMap;
 
 pub use export::Format;
 pub use recorder::Recorder;
+pub use rows::{Rows, Track};
 pub use summary::{Spread, StageSummary, StepSummary, Summary};
-pub use svg::Rows;
 
 /// A whole run. Totals are exact; events may cover only its first part.
 #[derive(Clone, Debug, Default)]

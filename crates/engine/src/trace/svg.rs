@@ -3,15 +3,8 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use super::{Event, Kind, Trace};
+use super::{Event, Kind, Rows, Trace, Track};
 use crate::text;
-
-/// What each row of a timeline stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Rows {
-    Spes,
-    Boxes,
-}
 
 /// The timeline's width, in pixels.
 const COLUMNS: usize = 1200;
@@ -34,7 +27,8 @@ struct Row {
 }
 
 pub(super) fn write(trace: &Trace, rows: Rows, out: &mut impl Write) -> io::Result<()> {
-    let (has_legend, rows) = (rows == Rows::Spes, split(trace, rows));
+    let (has_legend, tracks) = (rows == Rows::Spes, trace.tracks(rows, |_| true));
+    let rows: Vec<_> = tracks.into_iter().map(|(track, events)| Row { label: trace.label(track), events }).collect();
     let colours = colours(trace);
     let mut shown: Vec<_> = trace.events.iter().filter(|_| has_legend).map(|event| event.step as usize).collect();
     shown.sort_unstable();
@@ -76,33 +70,10 @@ pub(super) fn write(trace: &Trace, rows: Rows, out: &mut impl Write) -> io::Resu
             r#"<text x="{}" y="{}">{}</text>"#,
             x + 18,
             y + 10,
-            escaped(&title(trace, step), LONGEST_LABEL + 10)
+            escaped(&trace.label(Track::Step(step)), LONGEST_LABEL + 10)
         )?;
     }
     writeln!(out, "</svg>")
-}
-
-fn title(trace: &Trace, step: usize) -> String {
-    let step = &trace.steps[step];
-    format!("{}: {}", trace.stages[step.stage], step.title())
-}
-
-fn split(trace: &Trace, rows: Rows) -> Vec<Row> {
-    let key = |event: &Event| match rows {
-        Rows::Spes => (event.spe, !trace.occupies_spe(trace.step(event).kind)),
-        Rows::Boxes => (event.step, false),
-    };
-    let mut events = trace.events.clone();
-    events.sort_by_key(key);
-    let row = |events: &[Event]| {
-        let label = match (rows, key(&events[0])) {
-            (Rows::Spes, (spe, false)) => format!("SPE {spe}"),
-            (Rows::Spes, (spe, true)) => format!("SPE {spe} DMA"),
-            (Rows::Boxes, (step, _)) => title(trace, step as usize),
-        };
-        Row { label, events: events.to_vec() }
-    };
-    events.chunk_by(|a, b| key(a) == key(b)).map(row).collect()
 }
 
 fn draw_row(
@@ -118,7 +89,7 @@ fn draw_row(
         let (width, mut y) = (run.len() * slice_width, top + BAR_HEIGHT);
         for &(step, height) in &run[0] {
             y -= height;
-            let (colour, title) = (colours[step], escaped(&title(trace, step), usize::MAX));
+            let (colour, title) = (colours[step], escaped(&trace.label(Track::Step(step)), usize::MAX));
             writeln!(
                 out,
                 r#"<rect x="{x}" y="{y}" width="{width}" height="{height}" fill="{colour}"><title>{title}</title></rect>"#

@@ -31,6 +31,7 @@ pub(super) fn without_own_entries(graph: &Graph) -> Tables {
             (settings.rows, settings.buffers, settings.tile) = (None, None, None);
         }
     }
+    tables.by_box.retain(|(_, settings)| settings.spes.is_some() || settings.has_strips());
     tables
 }
 
@@ -61,7 +62,11 @@ fn partitions<'a>(graph: &'a Graph, mapping: &Mapping, tables: &Tables) -> Candi
     Box::new(heads.into_iter().filter_map(move |boxes| {
         let name = graph.name(*boxes.last()?).to_owned();
         let clashes = |other: &Partition| other.name == name || other.boxes.iter().any(|id| boxes.contains(id));
-        let mut tables = Some(tables.clone()).filter(|tables| !tables.partitions.iter().any(clashes))?;
+        // A box that a subgraph's own table names may not be in a partition.
+        if tables.partitions.iter().any(clashes) || tables.by_box.iter().any(|(id, _)| boxes.contains(id)) {
+            return None;
+        }
+        let mut tables = tables.clone();
         tables.partitions.push(Partition { name, boxes, ..Partition::default() });
         Some(tables)
     }))

@@ -4,6 +4,8 @@
 //! the stages are, then maps, then strips. A change is kept only if it wins again in turns with the best so far.
 
 mod candidates;
+#[cfg(test)]
+mod tests;
 mod write;
 
 use std::collections::HashSet;

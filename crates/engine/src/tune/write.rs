@@ -11,7 +11,16 @@ impl Tuning {
     pub fn apply(&self, graph: &Graph, draft: &mut Draft) {
         draft.clear_tables();
         for partition in self.tables.partitions.iter().filter(|partition| is_own(graph, &partition.location)) {
-            draft.assign(&partition.name, partition.boxes.iter().map(|&id| graph.name(id)));
+            // A subgraph's name stands for its boxes, which follow it and may not be listed again.
+            let mut covered = 0..0;
+            let listed = partition.boxes.iter().filter(|id| {
+                let is_new = !covered.contains(&id.0);
+                if is_new {
+                    covered = graph.boxes[id.0].members.clone();
+                }
+                is_new
+            });
+            draft.assign(&partition.name, listed.map(|&id| graph.name(id)));
         }
         let partitions = self.tables.partitions.iter().map(|partition| (partition.name.as_str(), &partition.settings));
         for (key, settings) in

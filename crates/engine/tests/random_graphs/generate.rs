@@ -15,7 +15,7 @@ const LARGEST_STREAM: u64 = 300_000;
 /// Each box, with `#n` for a number from 1 to `n`, `#axis` for an axis and `#len` for the last extent. After a bar
 /// come its further ports: `y` takes an earlier wire, and `port=box` a box of its own. A `~` marks a box whose output
 /// can jump for a small change of its input.
-const PROPOSALS: &[&str] = &[
+pub const PROPOSALS: &[&str] = &[
     "add()|y",
     "subtract()|y",
     "multiply()|y",
@@ -185,7 +185,7 @@ impl Sketch {
         let name = format!("b{}", self.taps.len());
         let (from, mut jumps) =
             self.taps[if rng.u8(..4) > 0 { self.taps.len() - 1 } else { rng.usize(..self.taps.len()) }].clone();
-        let wire = graph.output(graph.find(&from).unwrap(), None).unwrap();
+        let wire = graph.boxes[graph.find(&from).unwrap().0].output.unwrap();
         let shape = graph.program[wire.node].shape.0;
         let mut fill = |template: &str| {
             let mut pieces = template.split('#');
@@ -253,8 +253,4 @@ impl Sketch {
         }
         format!("partitions: {{{partitions}}}, map: {{{map}}}, strips: {{{strips}}}")
     }
-}
-
-pub fn proposals() -> &'static [&'static str] {
-    PROPOSALS
 }

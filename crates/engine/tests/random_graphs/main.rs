@@ -43,7 +43,7 @@ fn outputs(
 fn compare_with_reference(sketch: &Sketch, graph: &Graph, input: &[f32], actual: &[Vec<f32>]) -> Result<(), String> {
     let (source, scalars) = (graph.sources[0].node, input.iter().map(|number| f64::from(*number)).collect());
     let array = Array { ticks: sketch.ticks, shape: graph.program[source].shape, complex: sketch.complex, scalars };
-    let wire = |name: &str| graph.output(graph.find(name).unwrap(), None).unwrap().node;
+    let wire = |name: &str| graph.boxes[graph.find(name).unwrap().0].output.unwrap().node;
     let wanted: Vec<_> = sketch.taps.iter().map(|(name, _)| wire(name)).collect();
     let expected = reference::evaluate(&graph.program, &wanted, HashMap::from([(source, array)]), &graph.counts);
     let expected = expected.map_err(|failure| failure.message)?;
@@ -161,6 +161,6 @@ fn random_graphs_match_the_reference_under_any_schedule() {
     let failures: Vec<_> =
         seeds.clone().chain(ONCE_FAILED).collect::<BTreeSet<_>>().into_iter().filter_map(attempt).take(8).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
-    let untried: Vec<_> = generate::proposals().iter().filter(|proposal| !taken.contains(*proposal)).collect();
+    let untried: Vec<_> = generate::PROPOSALS.iter().filter(|proposal| !taken.contains(*proposal)).collect();
     assert!(seeds.count() < 2000 || untried.is_empty(), "these never fitted a graph: {untried:?}");
 }
