@@ -11,7 +11,7 @@ use gedae_primitives::Registry;
 use crate::chooser::{Chooser, Purpose};
 use crate::command::Command;
 use crate::list::Picked;
-use crate::notation::file_name;
+use crate::notation::{file_name, has_extension};
 use crate::request::{Request, Requests};
 use crate::session::Session;
 use crate::start::{self, Choice};
@@ -197,7 +197,7 @@ impl Editor {
         let dropped: Vec<PathBuf> =
             self.context.input(|input| input.raw.dropped_files.iter().map(|file| file.path().into()).collect());
         for (index, path) in dropped.iter().enumerate() {
-            if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ron")) {
+            if has_extension(path, "ron") {
                 self.open(path);
                 continue;
             }

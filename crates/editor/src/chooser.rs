@@ -8,6 +8,7 @@ use gedae_engine::text;
 use gedae_engine::trace::Format;
 
 use crate::list::{Picked, list_row};
+use crate::notation::has_extension;
 
 #[derive(Clone)]
 pub enum Purpose {
@@ -71,8 +72,9 @@ impl Chooser {
         let typed = self.typed.trim();
         let from_home = typed.strip_prefix("~/").zip(dirs::home_dir()).map(|(rest, home)| home.join(rest));
         let mut path = from_home.unwrap_or_else(|| self.folder.join(typed));
-        if let Some(extension) = self.purpose.wording().2.filter(|_| path.extension().is_none() && !path.exists()) {
-            path.set_extension(extension);
+        // A dot in a name, as in `radar.v2`, does not start the extension.
+        if let Some(extension) = self.purpose.wording().2.filter(|it| !has_extension(&path, it) && !path.exists()) {
+            path.add_extension(extension);
         }
         path
     }
@@ -184,8 +186,7 @@ impl Chooser {
 fn list(folder: &Path, extension: Option<&str>) -> Result<Vec<(String, Option<u64>)>, String> {
     let entry = |path: PathBuf| {
         let (name, metadata) = (path.file_name()?.to_str()?.to_owned(), path.metadata().ok()?);
-        let is_wanted =
-            extension.is_none_or(|wanted| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(wanted)));
+        let is_wanted = extension.is_none_or(|wanted| has_extension(&path, wanted));
         (!name.starts_with('.') && (metadata.is_dir() || is_wanted))
             .then(|| (name, (!metadata.is_dir()).then_some(metadata.len())))
     };

@@ -143,7 +143,7 @@ impl Findings {
     /// Such as `complex 512×2048, 8 tokens`.
     pub fn describe(&self, stream: Wire) -> String {
         let tokens = self.graph.tokens(stream).map(|tokens| format!(", {}", text::counted(tokens, "token")));
-        let rate = self.graph.rate(stream).map(|rate| format!(" at {}Hz", text::metric(rate)));
+        let rate = self.graph.rate(stream).map(|rate| format!(" at {}", text::hertz(rate)));
         format!("{stream}{}{}", tokens.unwrap_or_default(), rate.unwrap_or_default())
     }
 }

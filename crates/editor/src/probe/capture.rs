@@ -37,7 +37,7 @@ pub struct Extent {
 }
 
 impl Extent {
-    pub fn scalars_per_value(&self) -> usize {
+    fn scalars_per_value(&self) -> usize {
         1 + usize::from(self.complex)
     }
 

@@ -56,15 +56,22 @@ pub struct Runner {
     active: Option<Active>,
     latest: Option<Timing>,
     previous: Option<Timing>,
-    /// What the last errand left, and the version of the graph that it was for.
+    remains: Remains,
+}
+
+/// What the last errand left. One that only fills the probes leaves nothing unless it fails.
+#[derive(Default)]
+struct Remains {
     status: Option<String>,
     problems: Vec<Diagnostic>,
     tuning: Option<Tuning>,
+    /// The version of the graph that it was for.
     meaning: u64,
 }
 
 struct Active {
     errand: Errand,
+    meaning: u64,
     shared: Arc<Shared>,
     job: Job<Result<Product, Diagnostics>>,
     started: Instant,
@@ -96,12 +103,11 @@ impl Runner {
     pub fn start(&mut self, context: &egui::Context, subject: Subject, errand: Errand, taps: Vec<Tap>, meaning: u64) {
         let shared = Arc::new(Shared::default());
         let theirs = shared.clone();
-
         let order = Order { errand, subject, taps, meaning, context: context.clone() };
         let job = Job::start(context, move || order.perform(&theirs));
-        self.active = Some(Active { errand, shared, job, started: Instant::now(), is_finishing: false });
+        self.active = Some(Active { errand, meaning, shared, job, started: Instant::now(), is_finishing: false });
         if errand != Errand::Look {
-            (self.status, self.problems, self.tuning, self.meaning) = (None, Vec::new(), None, meaning);
+            self.remains = Remains { meaning, ..Remains::default() };
         }
     }
 
@@ -113,7 +119,7 @@ impl Runner {
                 active.is_finishing = true;
             }
             Some(Active { errand: Errand::Run, .. }) => {
-                (self.active, self.status) = (None, Some("Stopped; no file was written".into()))
+                (self.active, self.remains.status) = (None, Some("Stopped; no file was written".into()))
             }
             _ => self.active = None,
         }
@@ -122,20 +128,20 @@ impl Runner {
     pub fn poll(&mut self, context: &egui::Context) -> Option<Ending> {
         context.request_repaint_after(self.active.as_ref().map(|_| PROGRESS_INTERVAL)?);
         let outcome = self.active.as_ref()?.job.finish()?;
-        self.active = None;
+        let meaning = self.active.take()?.meaning;
         Some(match outcome.unwrap_or_else(|error| Err(error.into())) {
             Ok(Product::Ran { timing, status, warnings, pictures }) => {
                 self.previous = self.latest.replace(*timing);
-                (self.status, self.problems) = (Some(status), warnings);
+                (self.remains.status, self.remains.problems) = (Some(status), warnings);
                 Ending::Ran(pictures)
             }
             Ok(Product::Tuned(tuning)) => {
-                self.tuning = Some(tuning);
+                self.remains.tuning = Some(tuning);
                 Ending::Tuned
             }
             Ok(Product::Nothing) => Ending::Quiet,
             Err(problems) => {
-                self.problems = problems.0;
+                self.remains = Remains { problems: problems.0, meaning, ..Remains::default() };
                 Ending::Failed
             }
         })
@@ -152,22 +158,22 @@ impl Runner {
             _ => {
                 let fraction = progress.total.map(|total| progress.tokens as f32 / total.max(1) as f32);
                 let rate = text::metric(progress.tokens as f64 / seconds);
-                (fraction, format!("{}, {} a second", text::counted(progress.tokens, "token"), rate.trim()))
+                (fraction, format!("{}, {rate} a second", text::counted(progress.tokens, "token")))
             }
         })
     }
 
     /// How the last run ended, and the version of the graph that it was of.
     pub fn status(&self) -> Option<(&str, u64)> {
-        Some((self.status.as_deref()?, self.meaning))
+        Some((self.remains.status.as_deref()?, self.remains.meaning))
     }
 
     pub fn problems(&self, meaning: u64) -> &[Diagnostic] {
-        if meaning == self.meaning { &self.problems } else { &[] }
+        if meaning == self.remains.meaning { &self.remains.problems } else { &[] }
     }
 
     pub fn tuning(&self, meaning: u64) -> Option<&Tuning> {
-        self.tuning.as_ref().filter(|_| meaning == self.meaning)
+        self.remains.tuning.as_ref().filter(|_| meaning == self.remains.meaning)
     }
 
     pub fn latest(&self) -> Option<&Timing> {

@@ -11,7 +11,7 @@ use gedae_engine::{Diagnostics, Graph, text};
 
 use super::{Errand, Timing, Tuning};
 use crate::check::{PlanView, Subject};
-use crate::notation::file_name;
+use crate::notation::{file_name, has_extension};
 use crate::probe::{Picture, Tap};
 
 #[derive(Default)]
@@ -95,9 +95,7 @@ impl Order {
                 graph.sinks.iter().find(|sink| sink.file.as_ref().is_some_and(|it| it.paths().contains(&written.path)));
             let box_name = sink.map(|sink| graph.name(sink.origin).to_owned()).unwrap_or_default();
             warnings.extend(written.warnings.iter().map(|warning| Diagnostic::warning(warning).in_box(&box_name)));
-            if written.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"))
-                && written.path.is_file()
-            {
+            if has_extension(&written.path, "png") && written.path.is_file() {
                 match Picture::read(&self.context, &written.path) {
                     Ok(picture) => pictures.push((box_name, picture)),
                     Err(error) => {

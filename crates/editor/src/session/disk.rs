@@ -2,9 +2,8 @@
 
 use std::path::{self, Path, PathBuf};
 
-use gedae_document::{Diagnostic, Document, Value};
+use gedae_document::{Diagnostic, Document};
 use gedae_files::write_whole;
-use gedae_primitives::{ArgumentType, Registry};
 use serde::{Deserialize, Serialize};
 
 use super::{OpenFile, Session, Visit};
@@ -24,7 +23,7 @@ impl Backup {
 }
 
 /// A file's text, even if that is not a graph.
-fn read_text(path: &Path) -> Result<String, Diagnostic> {
+pub(super) fn read_text(path: &Path) -> Result<String, Diagnostic> {
     match Document::open(path) {
         Ok(document) => Ok(document.text().into()),
         Err(error) => error.file.as_ref().filter(|_| error.span.is_some()).map(|file| file.text().into()).ok_or(error),
@@ -85,33 +84,6 @@ impl Session {
         Ok(())
     }
 
-    /// Saves under a new path. Subgraphs that were never saved move along, and input paths keep their meaning.
-    pub fn save_as(&mut self, path: &Path, registry: &Registry) -> Result<(), Diagnostic> {
-        let (old_folder, folder) = (self.files[0].folder().to_owned(), path.parent().unwrap_or(path));
-        let unsaved = self.files.iter().enumerate().skip(1).filter(|(_, file)| file.saved.is_none());
-        let moves: Vec<(usize, PathBuf)> = unsaved
-            .filter_map(|(index, file)| Some((index, folder.join(file.path.strip_prefix(&old_folder).ok()?))))
-            .collect();
-        let live = self.live_files();
-        if let Some((_, taken)) = moves.iter().find(|(index, to)| live.contains(index) && (to.exists() || to == path)) {
-            let error = Diagnostic::error(format!("a subgraph would be saved over {}", taken.display()));
-            return Err(error.with_help("choose another folder"));
-        }
-        let mut files: Vec<OpenFile> = Vec::new();
-        for (index, file) in self.files.iter().enumerate() {
-            let moved = moves.iter().find(|(moved, _)| *moved == index).map(|(_, to)| to.as_path());
-            files.push(match moved.or((index == 0).then_some(path)) {
-                Some(to) if folder == old_folder => OpenFile::new(to.into(), file.source.text().into(), None),
-                Some(to) => OpenFile::new(to.into(), anchored(file, registry)?, None),
-                None => OpenFile::new(file.path.clone(), file.source.text().into(), file.saved.clone()),
-            });
-        }
-        // The user has agreed to replace whatever is at `path`.
-        files[0].saved = read_text(path).ok();
-        let before = std::mem::replace(&mut self.files, files);
-        self.save().inspect(|()| self.is_untitled = false).inspect_err(|_| self.files = before)
-    }
-
     /// The files whose changes on disk matter.
     pub fn watched(&self) -> Vec<PathBuf> {
         self.files.iter().skip(usize::from(self.is_untitled)).map(|file| file.path.clone()).collect()
@@ -146,35 +118,4 @@ impl Session {
         }
         self.revision += 1;
     }
-}
-
-/// A file's text, with each relative path to an existing input made absolute.
-fn anchored(file: &OpenFile, registry: &Registry) -> Result<String, Diagnostic> {
-    let Ok(document) = &file.document else { return Ok(file.source.text().into()) };
-    let mut copy = document.clone();
-    copy.edit(|draft| {
-        for entry in document.boxes() {
-            let declared = registry.get(&entry.kind).into_iter().flat_map(|kind| &kind.arguments);
-            let inputs = declared.filter(|it| matches!(it.accepts, ArgumentType::InputPath | ArgumentType::InputPaths));
-            for (name, value) in inputs.filter_map(|input| Some((input.name, entry.argument(input.name)?))) {
-                if let Some(value) = anchor(value, file.folder()) {
-                    draft.set_argument(&entry.name, name, value);
-                }
-                for param in document.params().iter().filter(|param| value.mentions(&param.name)) {
-                    anchor(&param.value, file.folder())
-                        .into_iter()
-                        .for_each(|value| draft.set_param(&param.name, value));
-                }
-            }
-        }
-    })?;
-    Ok(copy.text().into())
-}
-
-fn anchor(value: &Value, folder: &Path) -> Option<Value> {
-    let anchored = match value {
-        Value::List(items) => Value::List(items.iter().map(|it| anchor(it, folder).unwrap_or(it.clone())).collect()),
-        _ => Some(folder.join(value.as_text()?)).filter(|path| path.exists() && !path.is_dir())?.to_str()?.into(),
-    };
-    (anchored != *value).then_some(anchored)
 }

@@ -2,6 +2,7 @@
 
 mod action;
 mod disk;
+mod save_as;
 mod subgraph;
 
 use std::hash::{DefaultHasher, Hash, Hasher};

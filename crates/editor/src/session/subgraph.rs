@@ -17,7 +17,7 @@ const OUTPUT: &str = "output";
 const PATH: &str = "path";
 
 /// The file of a subgraph box whose path is written out, or is a param that is.
-fn file_of(entry: &BoxEntry, document: &Document, folder: &Path) -> Option<PathBuf> {
+pub(super) fn file_of(entry: &BoxEntry, document: &Document, folder: &Path) -> Option<PathBuf> {
     let value = &entry.argument(PATH).filter(|_| *entry.kind == SUBGRAPH)?.value;
     let path = match value.expression() {
         Some(name) => document.params().iter().find(|param| *param.name == name.trim())?.value.as_text(),
@@ -26,23 +26,41 @@ fn file_of(entry: &BoxEntry, document: &Document, folder: &Path) -> Option<PathB
     Some(folder.join(path?))
 }
 
+/// A name for a new subgraph beside `graph`, which no file has and which is not otherwise taken.
+pub(super) fn group_file_name(graph: &Path, is_taken: impl Fn(&Path) -> bool) -> String {
+    let stem = graph.file_stem().unwrap_or_default().display();
+    let is_free = |name: &String| {
+        let path = graph.with_file_name(name);
+        !path.exists() && !is_taken(&path)
+    };
+    (1..).map(|number| format!("{stem}_group{number}.ron")).find(is_free).unwrap_or_default()
+}
+
 impl Session {
     /// The files that a save considers. A new subgraph that nothing uses any more is not one of them.
     pub(super) fn live_files(&self) -> Vec<usize> {
-        let mut live: Vec<usize> = (0..self.files.len()).filter(|&i| i == 0 || self.files[i].saved.is_some()).collect();
+        self.with_their_subgraphs(std::iter::once(0).chain(self.saved_subgraphs()).collect())
+    }
+
+    pub(super) fn saved_subgraphs(&self) -> impl Iterator<Item = usize> {
+        (1..self.files.len()).filter(|&index| self.files[index].saved.is_some())
+    }
+
+    /// These files, then the open ones that they use at any depth.
+    pub(super) fn with_their_subgraphs(&self, mut files: Vec<usize>) -> Vec<usize> {
         let mut next = 0;
-        while let Some(file) = live.get(next).map(|&index| &self.files[index]) {
+        while let Some(file) = files.get(next).map(|&index| &self.files[index]) {
             let uses = file.document.iter().flat_map(|document| {
                 document.boxes().iter().filter_map(move |entry| file_of(entry, document, file.folder()))
             });
             for index in uses.filter_map(|path| self.files.iter().position(|file| file.path == path)) {
-                if !live.contains(&index) {
-                    live.push(index);
+                if !files.contains(&index) {
+                    files.push(index);
                 }
             }
             next += 1;
         }
-        live
+        files
     }
 
     /// Opens the file of a subgraph box, unless it is open.
@@ -110,7 +128,7 @@ impl Session {
             return Err(error.with_help("rename the param"));
         }
 
-        let file_name = self.unused_file_name();
+        let file_name = group_file_name(&self.shown().path, |path| self.files.iter().any(|file| file.path == path));
         let name = self.edit(|draft| {
             Edit { draft, document: &document, diagram }.pin_positions();
             draft.remove_boxes(boxes.iter().map(String::as_str));
@@ -128,15 +146,6 @@ impl Session {
         })?;
         self.files.push(OpenFile::new(self.folder().join(file_name), part.text().into(), None));
         Ok(name)
-    }
-
-    fn unused_file_name(&self) -> String {
-        let stem = self.shown().path.file_stem().unwrap_or_default().display();
-        let is_free = |name: &String| {
-            let path = self.folder().join(name);
-            !path.exists() && self.files.iter().all(|file| file.path != path)
-        };
-        (1..).map(|number| format!("{stem}_group{number}.ron")).find(is_free).unwrap_or_default()
     }
 
     /// Puts a subgraph's boxes in the place of the box that uses it. Its file stays. Gives their names.

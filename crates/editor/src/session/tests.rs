@@ -216,15 +216,55 @@ fn a_change_on_disk_is_never_overwritten_unasked() {
 
 #[test]
 fn saving_elsewhere_keeps_inputs_and_subgraphs_in_reach() {
-    let text = r#"Graph(params: { "input": "in.cf32" }, boxes: { "in": read(path: "=input"), "a": real(), "out": write(path: "o.npy") },
-        wires: ["in -> a -> out"])"#;
-    let (folder, mut session) = opened(text);
-    fs::write(folder.path().join("in.cf32"), [0; 64]).unwrap();
-    apply(&mut session, Action::Group(names(["a"])));
-    let elsewhere = TempDir::new().unwrap();
+    let text = r#"Graph(params: { "file": "in.cf32", "input": "=file", "output": "o.npy" },
+        boxes: { "in": read(path: "=input"), "a": real(), "out": write(path: "=output") }, wires: ["in -> a -> out"])"#;
+    for grouped in [names(["a"]), names(["in", "out"])] {
+        let ((folder, mut session), elsewhere) = (opened(text), TempDir::new().unwrap());
+        ["in.cf32", "o.npy"].iter().for_each(|name| fs::write(folder.path().join(name), [0; 64]).unwrap());
+        apply(&mut session, Action::Group(grouped));
+        apply(&mut session, Action::Arrange);
+        apply(&mut session, set_n(1));
+        session.save_as(&elsewhere.path().join("moved.ron"), &Registry::standard()).unwrap();
+        assert_eq!(findings(&Session::open(session.path()).unwrap()).diagnostics.to_string(), "");
+        assert!(session.text().contains(r#""output": "o.npy""#), "an output is not an input, though it exists");
+        assert_eq!(fs::read_to_string(folder.path().join("graph.ron")).unwrap(), text);
+        while session.can_undo() {
+            session.undo();
+            assert_eq!(findings(&session).diagnostics.to_string(), "");
+        }
+    }
+}
+
+#[test]
+fn new_graphs_with_groups_can_share_a_folder() {
+    let (scratch, folder) = (TempDir::new().unwrap(), TempDir::new().unwrap());
+    for (name, grouped) in [("first", "left"), ("second", "right")] {
+        let mut session = Session::untitled(scratch.path().join("untitled.ron"), BY_HAND);
+        apply(&mut session, Action::Group(names([grouped])));
+        session.save_as(&folder.path().join(format!("{name}.ron")), &Registry::standard()).unwrap();
+        assert!(folder.path().join(format!("{name}_group1.ron")).exists() && !session.has_unsaved_work());
+        assert!(findings(&Session::open(session.path()).unwrap()).info(&format!("group/{grouped}")).is_some());
+    }
+}
+
+#[test]
+fn a_new_group_in_a_saved_subgraph_stays_beside_it() {
+    let ((folder, mut session), elsewhere) = (opened(BY_HAND), TempDir::new().unwrap());
+    apply(&mut session, Action::Group(names(["left", "right"])));
+    session.save().unwrap();
+    session.enter("group").unwrap();
+    apply(&mut session, Action::Group(names(["left"])));
     session.save_as(&elsewhere.path().join("moved.ron"), &Registry::standard()).unwrap();
-    assert_eq!(findings(&Session::open(session.path()).unwrap()).diagnostics.to_string(), "");
-    assert_eq!(fs::read_to_string(folder.path().join("graph.ron")).unwrap(), text);
+    for path in [session.path(), &folder.path().join("graph.ron")] {
+        assert!(findings(&Session::open(path).unwrap()).info("group/group/left").is_some());
+    }
+}
+
+#[test]
+fn a_graph_that_includes_itself_can_be_saved_elsewhere() {
+    let text = r#"Graph(boxes: { "a": graph(path: "graph.ron"), "b": graph(path: "./graph.ron") })"#;
+    let ((_folder, mut session), elsewhere) = (opened(text), TempDir::new().unwrap());
+    session.save_as(&elsewhere.path().join("moved.ron"), &Registry::standard()).unwrap();
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Events on rows, against time. A frame looks at one event for each pixel at most.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use egui::{
     Align2, Color32, FontId, Painter, Pos2, Rect, Response, Role, Sense, StrokeKind, Ui, WidgetInfo, pos2, vec2,
 };
 use gedae_engine::text;
-use gedae_engine::trace::{Event, Kind, Rows, Trace};
+use gedae_engine::trace::{Event, Kind, Rows, Step, Trace, Track};
 
 use crate::canvas::wheel;
 use crate::probe::plot::round_step;
@@ -54,31 +54,18 @@ impl Row {
     /// `prefix` goes before each label.
     pub fn all(trace: &Arc<Trace>, filter: &Filter, prefix: &str) -> Vec<Self> {
         let needle = filter.name.trim().to_lowercase();
-        let is_shown = |step: &gedae_engine::trace::Step| {
+        let is_shown = |step: &Step| {
             let mut names = step.boxes.iter().chain([&trace.stages[step.stage]]);
             KINDS.iter().zip(filter.kinds).any(|(&kind, is_on)| is_on && kind == step.kind.name())
                 && names.any(|name| name.to_lowercase().contains(&needle))
         };
         let shown: Vec<bool> = trace.steps.iter().map(is_shown).collect();
-        let mut groups: BTreeMap<(u32, bool), Vec<Event>> = BTreeMap::new();
-        for event in trace.events.iter().filter(|event| shown[event.step as usize]) {
-            let key = match filter.rows {
-                Rows::Spes => (event.spe, !trace.occupies_spe(trace.step(event).kind)),
-                Rows::Boxes => (event.step, false),
-            };
-            groups.entry(key).or_default().push(*event);
-        }
-        let row = |((number, is_dma), mut events): ((u32, bool), Vec<Event>)| {
-            events.sort_by_key(|event| event.start_ns);
+        let row = |(track, events): (Track, Vec<Event>)| {
             let mut reach: Vec<u64> = events.iter().map(|event| event.end_ns).collect();
             (1..reach.len()).for_each(|index| reach[index] = reach[index].max(reach[index - 1]));
-            let label = match (filter.rows, trace.steps.get(number as usize)) {
-                (Rows::Boxes, Some(step)) => format!("{prefix}{}", step.title()),
-                _ => format!("{prefix}SPE {number}{}", if is_dma { " DMA" } else { "" }),
-            };
-            Self { label, trace: trace.clone(), events, reach }
+            Self { label: format!("{prefix}{}", trace.label(track)), trace: trace.clone(), events, reach }
         };
-        groups.into_iter().map(row).collect()
+        trace.tracks(filter.rows, |event| shown[event.step as usize]).into_iter().map(row).collect()
     }
 
     /// The first event that is not over by `time`, and its place in the row.
@@ -126,7 +113,7 @@ impl Timeline {
     pub fn show(&mut self, ui: &mut Ui, rows: &[Row]) -> Option<Vec<String>> {
         let (rect, response) = ui.allocate_exact_size(ui.available_size(), Sense::CLICK | Sense::DRAG);
         response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, "Events"));
-        let longest = rows.iter().map(|row| row.label.len()).max().unwrap_or(0);
+        let longest = rows.iter().map(|row| row.label.chars().count()).max().unwrap_or(0);
         let label_width = (20.0 + 6.0 * longest as f32).min(rect.width() / 4.0);
         let area = Rect::from_min_max(rect.min + vec2(label_width, RULER_HEIGHT), rect.max);
         let height = ROW_HEIGHTS.clamp((area.height() / rows.len().max(1) as f32).floor());

@@ -69,6 +69,11 @@ impl Dock {
 }
 
 impl Workspace {
+    pub(super) fn open_tab(&mut self, tab: Tab) {
+        self.dock.open(tab);
+        self.marks = None;
+    }
+
     pub(super) fn show_dock(&mut self, ui: &mut Ui, out: &mut Requests) {
         let frame = Frame::side_top_panel(ui.style()).inner_margin(vec2(10.0, 4.0));
         let height = ui.available_height();

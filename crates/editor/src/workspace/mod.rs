@@ -2,7 +2,9 @@
 
 mod dock;
 mod marks;
+mod navigation;
 mod requests;
+mod running;
 mod text;
 mod toolbar;
 

@@ -6,18 +6,17 @@ use egui::{Pos2, ViewportCommand, vec2};
 use gedae_document::{Diagnostic, Document, Value};
 
 use super::Workspace;
-use super::dock::Tab;
 use super::text::TextView;
 use crate::canvas::centred_on;
 use crate::check::Machine;
 use crate::chooser::Purpose;
 use crate::command::Command;
-use crate::diagram::{GAP, GRID, Jack, snap};
+use crate::diagram::{GAP, GRID, snap};
 use crate::inspector::{self, Focus};
 use crate::list::{Entry, Picker};
 use crate::palette::Wanted;
 use crate::request::Request;
-use crate::run::{Ending, Errand};
+use crate::run::Errand;
 use crate::selection::Selection;
 use crate::session::{Action, Attachment, SUBGRAPH};
 
@@ -227,100 +226,6 @@ impl Workspace {
                     None => Action::SetParam { name, value },
                 })
             }
-        }
-    }
-
-    fn leave_to(&mut self, depth: usize) {
-        self.selection = Selection::of(self.session.trail().nth(depth).map(String::from));
-        self.session.leave_to(depth);
-    }
-
-    /// Enters the subgraph that holds the first of these boxes, and selects those that are there.
-    fn reveal(&mut self, names: &[String]) -> bool {
-        let Some(first) = names.first() else { return false };
-        while !first.starts_with(&self.session.scope()) {
-            let depth = self.session.trail().len();
-            self.session.leave_to(depth - 1);
-        }
-        while let Some(rest) = first.strip_prefix(&self.session.scope())
-            && self.session.document().is_ok_and(|document| document.find_box(rest).is_none())
-            && let Some((outer, _)) = rest.split_once('/')
-            && self.session.enter(outer).is_ok()
-        {}
-        self.catch_up();
-        let scope = self.session.scope();
-        let here =
-            names.iter().filter_map(|name| name.strip_prefix(&scope)).filter(|name| self.diagram.find(name).is_some());
-        self.selection = Selection::of(here.map(String::from));
-        if !self.selection.boxes.is_empty() {
-            self.canvas.view.reveal(self.diagram.bounds_of(|name| self.selection.boxes.contains(name)));
-        }
-        !self.selection.boxes.is_empty()
-    }
-
-    /// Shows a problem's box or, if it has none or the text is being shown, its place in the text.
-    fn go_to(&mut self, diagnostic: &Diagnostic) {
-        let has_box = self.reveal(diagnostic.box_name.as_slice());
-        if diagnostic.box_name.is_none()
-            && diagnostic.file.as_ref().and_then(|file| file.path()) == Some(self.session.path())
-        {
-            self.session.leave_to(0);
-        }
-        let is_here = diagnostic.file.as_ref().is_some_and(|file| file.text() == self.session.text());
-        if let Some(span) = diagnostic.span.filter(|_| is_here && (!has_box || self.text.is_some())) {
-            self.text = Some(TextView::at(span));
-        }
-        self.dock.shrink();
-    }
-
-    fn probe(&mut self, jack: Jack) -> Result<(), Diagnostic> {
-        let name = self.findings.carrier(&self.session.scope(), self.diagram.output_pin(jack));
-        let is_new = self.probes.select(name, self.meaning);
-        self.open_tab(Tab::Data);
-
-        let ends_by_itself = self.findings.plan.as_ref().is_some_and(|plan| !plan.is_open_ended);
-        if is_new && ends_by_itself && self.runner.can_look() {
-            self.start(Errand::Look)?;
-        }
-        Ok(())
-    }
-
-    pub(super) fn open_tab(&mut self, tab: Tab) {
-        self.dock.open(tab);
-        self.marks = None;
-    }
-
-    fn start(&mut self, errand: Errand) -> Result<(), Diagnostic> {
-        if self.check.is_none() && self.findings.diagnostics.has_errors() {
-            // A missing file may have been put there since, so the next try starts from fresh findings.
-            self.recheck();
-            self.open_tab(Tab::Problems);
-            return Ok(());
-        }
-        let taps = if errand == Errand::Tune {
-            Vec::new()
-        } else {
-            self.probes.arm(self.meaning, |name| self.findings.info(name).is_some() || self.check.is_some())
-        };
-        self.runner.start(&self.context, self.subject()?, errand, taps, self.meaning);
-        self.marks = None;
-        Ok(())
-    }
-
-    pub(super) fn conclude(&mut self, ending: Ending) {
-        self.marks = None;
-        match ending {
-            Ending::Failed => self.open_tab(Tab::Problems),
-            Ending::Ran(pictures) => {
-                let is_first_picture = !pictures.is_empty() && !self.dock.is_open();
-                let meaning = self.runner.latest().map_or(self.meaning, |run| run.meaning);
-                self.probes.set_pictures(pictures, meaning);
-                if is_first_picture {
-                    self.open_tab(Tab::Data);
-                }
-            }
-            Ending::Tuned => self.open_tab(Tab::Tables),
-            Ending::Quiet => {}
         }
     }
 }

@@ -100,6 +100,16 @@ fn text_that_is_being_typed_is_saved_too() {
 }
 
 #[test]
+fn a_name_with_a_dot_in_it_still_gets_the_extension() {
+    let folder = TempDir::new().unwrap();
+    let mut driver = Driver::with_graph(folder.path(), CHAIN);
+    driver.harness.key_press_modifiers(Modifiers::COMMAND | Modifiers::SHIFT, Key::S);
+    driver.settle();
+    driver.enter("radar.v2");
+    assert_eq!(fs::read_to_string(folder.path().join("radar.v2.ron")).unwrap(), CHAIN);
+}
+
+#[test]
 fn no_box_widens_the_inspector() {
     let folder = TempDir::new().unwrap();
     let mut driver =

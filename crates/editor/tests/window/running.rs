@@ -259,6 +259,19 @@ fn a_failure_shows_at_its_box() {
 }
 
 #[test]
+fn a_probe_that_fails_after_an_edit_says_why() {
+    let folder = TempDir::new().unwrap();
+    let text = r#"Graph(boxes: { "a": read(path: "a.cf32"), "b": scale(by: 2), "c": write(path: "c.npy") }, wires: ["a -> b -> c"])"#;
+    fs::write(folder.path().join("a.cf32"), [0; 64]).unwrap();
+    let mut driver = Driver::with_graph(folder.path(), text);
+    ["Run", "box b"].into_iter().for_each(|label| driver.click(label));
+    driver.fill("argument by", "3");
+    fs::remove_file(folder.path().join("a.cf32")).unwrap();
+    driver.click("output b");
+    assert!(driver.sees("Problems (1)"));
+}
+
+#[test]
 fn tuning_offers_tables_that_replace_poor_ones() {
     let folder = TempDir::new().unwrap();
     let text = r#"Graph(boxes: { "a": noise(shape: [64, 256], count: 2), "b": fft(), "c": write(path: "c.npy") }, wires: ["a -> b -> c"],
@@ -267,5 +280,5 @@ fn tuning_offers_tables_that_replace_poor_ones() {
     ["Target", "qs20", "Tables", "Tune", "Use the tuned tables"].into_iter().for_each(|label| driver.click(label));
     driver.command(Key::S);
     let tuned = Document::open(folder.path().join("graph.ron")).unwrap();
-    assert!(tuned.map().iter().all(|entry| *entry.spes != "0"), "{}", tuned.text());
+    assert!(tuned.text() != text && tuned.map().iter().all(|entry| *entry.spes != "0"), "{}", tuned.text());
 }
