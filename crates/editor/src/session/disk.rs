@@ -40,6 +40,16 @@ impl OpenFile {
         read_text(&self.path).ok().filter(|text| Some(text) != self.saved.as_ref())
     }
 
+    /// Refuses if a save would replace what another program has written.
+    fn check_unchanged(&self) -> Result<(), Diagnostic> {
+        let help = match read_text(&self.path) {
+            Ok(text) if Some(&text) != self.saved.as_ref() => "choose which version to keep, then save again",
+            Err(_) if self.saved.is_some() && self.path.exists() => "it cannot be read as text now, so use Save as",
+            _ => return Ok(()),
+        };
+        Err(Diagnostic::error(format!("{} has changed on disk", self.path.display())).with_help(help))
+    }
+
     fn write(&mut self) -> Result<(), Diagnostic> {
         write_whole(&self.path, |file| file.write_all(self.source.text().as_bytes()))
             .map_err(|error| Diagnostic::error(format!("not saved: {error}")))?;
@@ -70,10 +80,7 @@ impl Session {
     /// Writes each file that has changed, subgraphs first so that no saved graph names a missing one.
     pub fn save(&mut self) -> Result<(), Diagnostic> {
         let live = self.live_files();
-        if let Some(file) = live.iter().map(|&index| &self.files[index]).find(|file| file.newer_text().is_some()) {
-            let error = Diagnostic::error(format!("{} has changed on disk", file.path.display()));
-            return Err(error.with_help("choose which version to keep, then save again"));
-        }
+        live.iter().try_for_each(|&index| self.files[index].check_unchanged())?;
         self.revision += 1;
         for index in live.into_iter().rev() {
             let file = &mut self.files[index];

@@ -215,6 +215,18 @@ fn a_change_on_disk_is_never_overwritten_unasked() {
 }
 
 #[test]
+fn a_change_on_disk_that_is_not_utf8_is_not_overwritten_unasked_either() {
+    let (folder, mut session) = opened(BY_HAND);
+    apply(&mut session, set_n(4));
+    let theirs = [b"// 50 \xb5s\n", BY_HAND.as_bytes()].concat();
+    fs::write(session.path(), &theirs).unwrap();
+    assert!(session.save().unwrap_err().message.contains("changed on disk"));
+    assert_eq!(fs::read(session.path()).unwrap(), theirs);
+    session.save_as(&folder.path().join("graph.ron"), &Registry::standard()).unwrap();
+    assert_eq!(fs::read_to_string(session.path()).unwrap(), session.text());
+}
+
+#[test]
 fn saving_elsewhere_keeps_inputs_and_subgraphs_in_reach() {
     let text = r#"Graph(params: { "file": "in.cf32", "input": "=file", "output": "o.npy" },
         boxes: { "in": read(path: "=input"), "a": real(), "out": write(path: "=output") }, wires: ["in -> a -> out"])"#;
