@@ -10,7 +10,7 @@ use super::ledger::{Ledger, Stopwatch};
 use super::phase::Setting;
 use super::progress::Board;
 use crate::host::{Bound, SystemMemory};
-use crate::schedule::{Firing, Phase, TaskId};
+use crate::schedule::{Firing, Phase, Task, TaskId};
 use crate::trace::Awaited;
 
 pub(super) struct Crew<'a> {
@@ -56,7 +56,16 @@ impl Crew<'_> {
     fn meet(&self, worker: usize, meeting: u64) {
         self.board.publish(self.arrivals.start + worker, meeting);
         let all_came = || self.arrivals.clone().all(|counter| self.board.read(counter) >= meeting);
-        self.board.wait_until(|| all_came() || self.is_abandoned());
+        self.wait_for(self.phase.tasks.iter(), all_came);
+    }
+
+    /// A sink's own thread has no core to itself. Spinning for it, or on it, would take time from the one that is awaited.
+    fn wait_for<'t>(&self, mut parties: impl Iterator<Item = &'t Task>, ready: impl Fn() -> bool) {
+        let is_over = || ready() || self.is_abandoned();
+        match parties.any(|task| task.spes.is_empty()) {
+            true => self.board.sleep_until(is_over),
+            false => self.board.wait_until(is_over),
+        }
     }
 
     /// Waits until every worker of `other` has `reached` far enough, or the run is abandoned.
@@ -71,7 +80,7 @@ impl Crew<'_> {
         let ready = || self.counters[other.0].clone().all(|counter| reached(self.board.read(counter)));
         if !ready() {
             stopwatch.skip();
-            self.board.wait_until(|| ready() || self.is_abandoned());
+            self.wait_for([other, firing.task].iter().map(|task| &self.phase.tasks[task.0]), ready);
             let block = firing.ticks.start / self.phase.tasks[firing.task.0].block;
             stopwatch.lap(Ledger::wait_step(self.first_steps[firing.task.0], awaited), block, 0);
         }

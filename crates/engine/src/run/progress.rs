@@ -42,7 +42,7 @@ impl Board {
 
     /// Wakes the sleepers to look again.
     pub fn ring(&self) {
-        // With the fence in `wait_until`: either this sees the sleeper, or the sleeper sees what came before this.
+        // With the fence in `sleep_until`: either this sees the sleeper, or the sleeper sees what came before this.
         atomic::fence(Ordering::SeqCst);
         if self.sleepers.load(Ordering::Relaxed) > 0 {
             drop(self.lock.lock());
@@ -57,6 +57,11 @@ impl Board {
             }
             std::hint::spin_loop();
         }
+        self.sleep_until(ready);
+    }
+
+    /// Gives the core up at once, for when the thread that is awaited may need it.
+    pub fn sleep_until(&self, ready: impl Fn() -> bool) {
         let mut guard = self.lock.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
         self.sleepers.fetch_add(1, Ordering::Relaxed);
         atomic::fence(Ordering::SeqCst);
