@@ -20,7 +20,6 @@ pub struct Document {
 
 #[derive(Debug, Default)]
 pub(crate) struct Contents {
-    pub version: Option<Spanned<u32>>,
     pub params: Vec<Setting>,
     pub boxes: Vec<BoxEntry>,
     pub links: Vec<Link>,
@@ -134,10 +133,6 @@ impl Document {
     /// twice. What could not be read is left out of the other lists.
     pub fn problems(&self) -> &[Diagnostic] {
         &self.contents.problems
-    }
-
-    pub fn version(&self) -> Option<&Spanned<u32>> {
-        self.contents.version.as_ref()
     }
 
     pub fn params(&self) -> &[Setting] {

@@ -28,7 +28,7 @@ pub(crate) fn contents(source: &Arc<Source>, root: &Node) -> Result<Contents, Di
     let mut wires = Vec::new();
     for (field, node) in reader.entries(graph, "field") {
         match field.as_str() {
-            "version" => contents.version = reader.version(node)?,
+            "version" => reader.check_version(node)?,
             "params" => contents.params.extend(reader.table(node, "param", Reader::setting)),
             "boxes" => contents.boxes.extend(reader.table(node, "box", Reader::box_entry)),
             "wires" => wires.extend(reader.strings(node, "wires", r#"["a -> b"]"#).unwrap_or_default()),
@@ -99,14 +99,10 @@ impl Reader<'_> {
         entries.into_iter().filter_map(|(name, node)| read(self, name, node)).collect()
     }
 
-    fn version(&mut self, node: &Node) -> Result<Option<Spanned<u32>>, Diagnostic> {
-        match self.count(node) {
-            Some(version) if version.value > VERSION as usize => {
-                let message = format!("this file is version {}, and this program reads up to {VERSION}", *version);
-                Err(Diagnostic::error(message).at(self.source, node.span).with_help("install a newer gedae"))
-            }
-            version => Ok(version.map(|version| Spanned { value: version.value as u32, span: version.span })),
-        }
+    fn check_version(&mut self, node: &Node) -> Result<(), Diagnostic> {
+        let Some(version) = self.count(node).filter(|version| version.value > VERSION as usize) else { return Ok(()) };
+        let message = format!("this file is version {}, and this program reads up to {VERSION}", *version);
+        Err(Diagnostic::error(message).at(self.source, node.span).with_help("install a newer gedae"))
     }
 
     fn value(&mut self, node: &Node) -> Option<Value> {

@@ -25,10 +25,6 @@ impl Span {
         self.start..self.end
     }
 
-    pub fn contains(self, inner: Span) -> bool {
-        self.start <= inner.start && inner.end <= self.end
-    }
-
     /// The place of `part`, which is a slice of `text`.
     pub(crate) fn of(part: &str, text: &str) -> Self {
         let start = part.as_ptr().addr() - text.as_ptr().addr();
