@@ -47,9 +47,12 @@ pub(crate) fn write_png(
 /// A thorough search pays only on a small picture, and speckle does not compress at all.
 fn compression(pixels: &[u8]) -> png::Compression {
     const SAMPLES: usize = 1000;
-    if pixels.len() <= 1 << 18 {
-        return png::Compression::Balanced;
+    let pairs = pixels.windows(2).step_by((pixels.len() / SAMPLES) | 1);
+    if 4 * pairs.clone().filter(|pair| pair[0].abs_diff(pair[1]) < 4).count() < pairs.len() {
+        png::Compression::NoCompression
+    } else if pixels.len() <= 1 << 18 {
+        png::Compression::Balanced
+    } else {
+        png::Compression::Fastest
     }
-    let smooth = pixels.windows(2).step_by((pixels.len() / SAMPLES) | 1).filter(|pair| pair[0].abs_diff(pair[1]) < 4);
-    if smooth.count() < SAMPLES / 4 { png::Compression::NoCompression } else { png::Compression::Fastest }
 }

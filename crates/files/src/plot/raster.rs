@@ -40,9 +40,26 @@ impl Canvas {
 
     fn segment(&mut self, from: [f32; 2], to: [f32; 2], width: f32) {
         let reach = width / 2.0 + 0.5;
+        let rows = span(from[1], to[1], reach, SIZE[1]);
+        let (top, bottom) = (from[1].min(to[1]).ceil() as usize, (from[1].max(to[1]) as usize).min(SIZE[1]));
+        if from[0] != to[0] || top >= bottom {
+            return self.segment_rows(from, to, reach, rows);
+        }
+        // An envelope is thousands of upright segments, in each of which all rows but those at the ends are alike.
+        self.segment_rows(from, to, reach, rows.start..top);
+        for x in span(from[0], from[0], reach, SIZE[0]) {
+            let share = (255.0 * (reach - (x as f32 + 0.5 - from[0]).abs())) as u8;
+            let column = self.cover[top * SIZE[0]..bottom * SIZE[0]].as_chunks_mut::<{ SIZE[0] }>().0;
+            column.iter_mut().for_each(|row| row[x] = row[x].max(share));
+        }
+        self.segment_rows(from, to, reach, bottom..rows.end);
+    }
+
+    /// Covers each pixel in `rows` by how far within `reach` of the segment its centre is.
+    fn segment_rows(&mut self, from: [f32; 2], to: [f32; 2], reach: f32, rows: Range<usize>) {
         let (dx, dy) = (to[0] - from[0], to[1] - from[1]);
         let inverse_square = (dx * dx + dy * dy).max(1e-6).recip();
-        for y in span(from[1], to[1], reach, SIZE[1]) {
+        for y in rows {
             let py = y as f32 + 0.5 - from[1];
             let along = |py: f32, flat| if dy == 0.0 { flat } else { (py / dy).clamp(0.0, 1.0) };
             for x in span(from[0] + dx * along(py - reach, 0.0), from[0] + dx * along(py + reach, 1.0), reach, SIZE[0])
@@ -82,8 +99,9 @@ impl Canvas {
     fn paint(&mut self, colour: [u8; 3]) {
         for (pixel, cover) in self.pixels.iter_mut().zip(&mut self.cover).filter(|(_, cover)| **cover > 0) {
             let share = u16::from(std::mem::take(cover));
-            *pixel =
-                [0, 1, 2].map(|i| ((u16::from(colour[i]) * share + u16::from(pixel[i]) * (255 - share)) / 255) as u8);
+            for (old, new) in pixel.iter_mut().zip(colour) {
+                *old = ((u16::from(new) * share + u16::from(*old) * (255 - share)) / 255) as u8;
+            }
         }
     }
 }

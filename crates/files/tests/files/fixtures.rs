@@ -180,19 +180,3 @@ pub fn mat_v4() -> Vec<u8> {
     let fields = [1030u32, 2, 2, 1, 2].map(u32::to_be_bytes).concat();
     [&fields, &b"z\0"[..], &[1i16, 2, 3, 4, -1, -2, -3, -4].map(i16::to_be_bytes).concat()].concat()
 }
-
-/// SplitMix64.
-pub struct Random(pub u64);
-
-impl Random {
-    pub fn below(&mut self, bound: usize) -> usize {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mix = |z: u64, shift: u32, factor: u64| (z ^ z >> shift).wrapping_mul(factor);
-        (mix(mix(mix(self.0, 30, 0xbf58_476d_1ce4_e5b9), 27, 0x94d0_49bb_1331_11eb), 31, 1) % bound as u64) as usize
-    }
-
-    /// The magnitude of complex Gaussian noise of unit power.
-    pub fn speckle(&mut self) -> f32 {
-        (-((self.below(1 << 24) + 1) as f32 / (1 << 24) as f32).ln()).sqrt()
-    }
-}

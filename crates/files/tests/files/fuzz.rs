@@ -1,5 +1,6 @@
 //! Damages good files at random. Each must then be refused with a message, or read the same in any pieces.
 
+use fastrand::Rng;
 use gedae_files::{FileError, Input, ReadOptions};
 
 use crate::fixtures::*;
@@ -27,7 +28,7 @@ fn seeds() -> Vec<(&'static str, &'static str, Vec<u8>)> {
     ]
 }
 
-fn damage(bytes: &mut Vec<u8>, random: &mut Random) {
+fn damage(bytes: &mut Vec<u8>, random: &mut Rng) {
     const WORDS: [&[u8]; 10] = [
         &[0; 4],
         &[0xff; 4],
@@ -40,16 +41,16 @@ fn damage(bytes: &mut Vec<u8>, random: &mut Random) {
         b"18446744073709551615",
         "é".as_bytes(),
     ];
-    let at = random.below(bytes.len() + 1);
-    let word = WORDS[random.below(WORDS.len())];
-    let (removed, added) = match random.below(12) {
+    let at = random.usize(..=bytes.len());
+    let word = WORDS[random.usize(..WORDS.len())];
+    let (removed, added) = match random.usize(..12) {
         0 => (bytes.len(), Vec::new()),
-        1 => (1 + random.below(8), Vec::new()),
-        2 => (0, bytes[random.below(at + 1)..at].to_vec()),
+        1 => (random.usize(1..=8), Vec::new()),
+        2 => (0, bytes[random.usize(..=at)..at].to_vec()),
         3 | 4 => (0, word.to_vec()),
         5..=7 => (word.len(), word.to_vec()),
-        8 | 9 => (1, vec![random.below(20) as u8]),
-        _ => (1, vec![random.below(256) as u8]),
+        8 | 9 => (1, vec![random.u8(..20)]),
+        _ => (1, vec![random.u8(..)]),
     };
     bytes.splice(at..(at + removed).min(bytes.len()), added);
 }
@@ -69,14 +70,14 @@ fn fuzz(rounds: u64) {
         read_twice(&variable(chosen, &folder.file(name, &seed))).unwrap();
         let mut refused = 0;
         for round in 0..rounds {
-            let (mut bytes, mut random) = (seed.clone(), Random(round));
-            (0..=random.below(3)).for_each(|_| damage(&mut bytes, &mut random));
+            let (mut bytes, mut random) = (seed.clone(), Rng::with_seed(round));
+            (0..=random.usize(..3)).for_each(|_| damage(&mut bytes, &mut random));
             // Some file systems flush a file that is overwritten, which is slow.
             std::fs::remove_file(folder.path(name)).unwrap();
             let mut options = variable(chosen, &folder.file(name, &bytes));
-            match random.below(6) {
+            match random.usize(..6) {
                 0 => options.axis = -1,
-                1 => options.rank = Some(random.below(3)),
+                1 => options.rank = Some(random.usize(..3)),
                 2 => options.iq = true,
                 _ => {}
             }

@@ -42,9 +42,10 @@ fn levels_are_within_a_hundredth_of_a_decibel() {
 
 #[test]
 fn the_automatic_range_suits_scenes_targets_and_spectra() {
-    let mut random = Random(1);
-    let mut speckle =
-        |level: &dyn Fn(usize) -> f32| (0..200_000).map(|i| level(i) * random.speckle()).collect::<Vec<_>>();
+    let mut random = fastrand::Rng::with_seed(1);
+    // The magnitude of complex Gaussian noise of unit power.
+    let mut rayleigh = || (-(1.0 - random.f32()).ln()).sqrt();
+    let mut speckle = |level: &dyn Fn(usize) -> f32| (0..200_000).map(|i| level(i) * rayleigh()).collect::<Vec<_>>();
 
     // Sea at 0 dB, land at 15 dB, a few ships at 50 dB, and a border of zeros.
     let mut scene = speckle(&|i| [1.0, 5.6, 0.0][i % 3]);
@@ -141,4 +142,14 @@ fn a_png_plot_draws_the_line_where_it_belongs() {
     assert!(top.0 > 1100.0 && top.1 < 120.0 && bottom.0 < 150.0 && bottom.1 > 500.0);
     let slope = (top.1 - bottom.1) / (top.0 - bottom.0);
     assert!(line.iter().all(|(x, y)| (bottom.1 + slope * (x - bottom.0) - y).abs() < 2.0));
+}
+
+#[test]
+fn a_png_plot_fills_the_envelope_of_a_long_line() {
+    let (width, pixels) = decode(plot("a.png", real(&[]), "", &[-1.0, 1.0].repeat(4096)));
+    let column = pixels.as_chunks::<3>().0.iter().skip(width / 2).step_by(width);
+    let rows: Vec<_> =
+        column.enumerate().filter(|(_, [red, _, blue])| *red < 20 && *blue > 150).map(|it| it.0).collect();
+    let (top, bottom) = (rows[0], rows[rows.len() - 1]);
+    assert!((93..97).contains(&top) && (551..555).contains(&bottom) && rows.len() == bottom - top + 1, "{rows:?}");
 }
