@@ -92,8 +92,8 @@ fn what_is_written_reads_back() {
         assert_eq!(read(&variable("data", &ReadOptions::path(&path))), (shape, values));
     }
     // Several times what is transposed at once.
-    let values = ramp(1400 * 1001);
-    write(&output(&path, "", real(&[1001])).unwrap(), &values);
+    let values = ramp(2 * 701 * 1001);
+    write(&output(&path, "", complex(&[1001])).unwrap(), &values);
     assert!(
         Input::open(&ReadOptions::path(&path)).unwrap().read_all_f64().unwrap().iter().map(|x| *x as f32).eq(values)
     );

@@ -38,12 +38,16 @@ pub(crate) fn read(source: impl Read, known_bytes: u64, names: Option<&str>) -> 
 }
 
 fn read_whole(source: impl Read, known_bytes: u64) -> Outcome<Bulk<u8>> {
+    const TOO_LONG: &str = "it is over the limit of 1 GiB for CSV; convert it to .npy";
+    if known_bytes > MAX_BYTES {
+        refuse!("{TOO_LONG}");
+    }
     let (mut source, mut rest) = (source.take(MAX_BYTES + 1), Vec::new());
-    let mut known = Bulk::zeroed(known_bytes.min(MAX_BYTES))?;
+    let mut known = Bulk::zeroed(known_bytes)?;
     source.read_exact(&mut known)?;
     source.read_to_end(&mut rest)?;
     if source.limit() == 0 {
-        refuse!("it is over the limit of 1 GiB for CSV; convert it to .npy");
+        refuse!("{TOO_LONG}");
     } else if rest.is_empty() {
         return Ok(known);
     }

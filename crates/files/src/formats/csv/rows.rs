@@ -1,6 +1,6 @@
 //! Cuts text into rows and cells.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use csv::StringRecord;
 
@@ -9,8 +9,9 @@ use crate::error::{Outcome, Problem};
 
 /// The lines that tell the delimiter.
 const SAMPLE_LINES: usize = 16;
-/// The text that one thread takes at a time.
-const PIECE_BYTES: usize = 256 << 10;
+/// The text that one thread takes at a time: small enough for all to end together, but each piece sets up a reader.
+const PIECE_BYTES: RangeInclusive<usize> = 32 << 10..=256 << 10;
+const FEWEST_PIECES: usize = 4;
 
 /// The rows that are not blank, in part of a text.
 pub(super) struct Rows<'a> {
@@ -37,8 +38,9 @@ impl<'a> Rows<'a> {
     /// The bytes of the rows that are left, in pieces that [`Self::piece`] can read side by side.
     pub fn pieces(&self) -> Vec<Range<usize>> {
         let (text, mut start) = (self.text.as_bytes(), self.start + self.reader.position().byte() as usize);
+        let share = (text.len() / FEWEST_PIECES).clamp(*PIECE_BYTES.start(), *PIECE_BYTES.end());
         // Between quotes, the end of a line is not the end of a row.
-        let least = if text[start..].contains(&b'"') { text.len() } else { PIECE_BYTES };
+        let least = if text[start..].contains(&b'"') { text.len() } else { share };
         let mut pieces = Vec::new();
         while start < text.len() {
             let rest = &text[text.len().min(start + least)..];

@@ -1,6 +1,8 @@
 //! Writes one single-precision variable, uncompressed, in version 5.
 
 use std::io::{self, Write};
+use std::iter;
+use std::ops::RangeInclusive;
 use std::sync::mpsc;
 
 use super::v5::{COMPLEX_FLAG, MATRIX};
@@ -16,8 +18,10 @@ const SINGLE: u32 = 7;
 const SINGLE_CLASS: u32 = 7;
 /// MATLAB reads variables of under 2 GiB from this version.
 const MAX_SCALARS: u64 = ((1 << 31) - 256) / 4;
-/// What is transposed while the piece before it is written.
-const PIECE_BYTES: usize = 2 << 20;
+/// What is transposed while the piece before it is written. A larger one uses more of each cache line that it reads, but
+/// nothing is written during the first.
+const PIECE_BYTES: RangeInclusive<usize> = 64 << 10..=2 << 20;
+const FEWEST_PIECES: usize = 6;
 
 pub(crate) fn check_name(name: &str) -> Outcome {
     let legal = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
@@ -86,30 +90,39 @@ impl Sink for MatSink {
 
         let mut axes = dense_axes(&shape, 4 * parts, false);
         axes.reverse();
-        for part in 0..parts as u64 {
-            out.write_all(&tag(SINGLE, plane))?;
-            write_gathered(&Layout::new(4 * part, axes.clone(), 4), &self.samples, plane, out)?;
-            out.write_all(padding(plane))?;
-        }
-        Ok(())
+        let layouts: Vec<_> = (0..parts as u64).map(|part| Layout::new(4 * part, axes.clone(), 4)).collect();
+        write_planes(&layouts, &self.samples, plane, out)
     }
 }
 
-/// Writes the first `bytes` that `layout` gathers. Gathering takes about as long as writing, so it has its own thread.
-fn write_gathered(layout: &Layout, samples: &[u8], bytes: usize, out: &mut dyn Write) -> Outcome {
-    let mut room = Bulk::<u8>::zeroed(bytes.min(2 * PIECE_BYTES) as u64)?;
-    let ((to_fill, empty), (to_write, full)) = (mpsc::channel(), mpsc::channel());
-    room.chunks_mut(PIECE_BYTES).for_each(|piece| _ = to_fill.send(piece));
+/// Writes an element of the first `bytes` that each layout gathers. Gathering takes about as long as writing, so it has
+/// its own thread.
+fn write_planes(layouts: &[Layout], samples: &[u8], bytes: usize, out: &mut dyn Write) -> Outcome {
+    let piece_bytes = (bytes / FEWEST_PIECES).next_multiple_of(8).clamp(*PIECE_BYTES.start(), *PIECE_BYTES.end());
+    let starts = || (0..bytes).step_by(piece_bytes);
+    let mut room = Bulk::<u8>::zeroed(2 * piece_bytes as u64)?;
+    let ((to_fill, empty), (to_write, full)) = (mpsc::channel::<&mut [u8]>(), mpsc::channel());
+    room.chunks_mut(piece_bytes).for_each(|piece| _ = to_fill.send(piece));
     // Either side that ends drops its channels, which ends the other.
     let gather = move || -> io::Result<()> {
-        for (first, piece) in (0..bytes).step_by(PIECE_BYTES).zip(empty) {
-            let piece: &mut [u8] = &mut piece[..PIECE_BYTES.min(bytes - first)];
-            layout.gather(Store::Memory(samples), first as u64, piece, &mut [])?;
-            _ = to_write.send(piece);
+        for ((layout, first), piece) in layouts.iter().flat_map(|it| iter::repeat(it).zip(starts())).zip(empty) {
+            let filled = piece_bytes.min(bytes - first);
+            layout.gather(Store::Memory(samples), first as u64, &mut piece[..filled], &mut [])?;
+            _ = to_write.send((piece, filled));
         }
         Ok(())
     };
-    let write = move || full.into_iter().try_for_each(|piece| out.write_all(piece).map(|()| _ = to_fill.send(piece)));
+    let write = move || -> io::Result<()> {
+        for _ in layouts {
+            out.write_all(&tag(SINGLE, bytes))?;
+            for (piece, filled) in full.iter().take(starts().len()) {
+                out.write_all(&piece[..filled])?;
+                _ = to_fill.send(piece);
+            }
+            out.write_all(padding(bytes))?;
+        }
+        Ok(())
+    };
     let (gathered, written) = parallel::join(gather, write)?;
     Ok(gathered.and(written)?)
 }
