@@ -88,6 +88,13 @@ pub struct Flags {
     pub completions: Option<clap_complete::Shell>,
 }
 
+impl Flags {
+    /// The files that describe the run: its traces and its report.
+    pub fn reports(&self) -> impl Iterator<Item = &PathBuf> {
+        self.trace.iter().map(|(path, _)| path).chain(&self.report)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum TraceRows {
     Spe,

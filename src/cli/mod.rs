@@ -139,10 +139,10 @@ fn with_graph(path: &Path, flags: &Flags, registry: &Registry) -> Result<(), Fai
 fn check_reports(graph: &Graph, flags: &Flags) -> Result<bool, Diagnostic> {
     let outputs: Vec<_> = graph.sinks.iter().flat_map(|sink| &sink.file).flat_map(|file| file.paths()).collect();
     let mut stdout_is_taken = outputs.iter().any(|path| is_standard_output(path));
-    let named =
-        [&flags.target].map(Path::new).into_iter().chain(graph.reads.iter().chain(&outputs).map(|path| path.as_path()));
+    let target_file = Some(Path::new(&flags.target)).filter(|path| path.is_file());
+    let named = graph.reads.iter().chain(&outputs).map(|path| path.as_path()).chain(target_file);
     let mut taken: HashSet<_> = named.filter_map(file_identity).collect();
-    for path in flags.trace.iter().map(|(path, _)| path).chain(&flags.report) {
+    for path in flags.reports() {
         let is_clash = file_identity(path).is_some_and(|identity| !taken.insert(identity));
         if is_clash || is_standard_output(path) && std::mem::replace(&mut stdout_is_taken, true) && !flags.plan {
             let error = Diagnostic::error(format!("{} is already an input or an output of this run", path.display()));

@@ -94,8 +94,7 @@ fn list_files(written: &[Written], flags: &Flags, console: Console) {
             console.say(format_args!("Wrote {name} ({})\n", text::bytes(*bytes)));
         }
     }
-    let reports = flags.trace.iter().map(|(path, _)| path).chain(&flags.report);
-    for path in reports.filter(|path| !flags.quiet && !is_standard_output(path)) {
+    for path in flags.reports().filter(|path| !flags.quiet && !is_standard_output(path)) {
         console.say(format_args!("Wrote {}\n", path.display()));
     }
 }

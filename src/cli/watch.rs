@@ -44,10 +44,9 @@ pub fn watch<T>(mut on_interrupt: OnInterrupt, shows_progress: bool, work: impl 
     // If the program that embeds this has a handler of its own, that one stays.
     ctrlc::set_handler(handler).ok();
 
-    let bar = ProgressBar::no_length();
-    if !shows_progress || bar.is_hidden() {
+    let Some(bar) = shows_progress.then(ProgressBar::no_length).filter(|bar| !bar.is_hidden()) else {
         return work(&CONTROL);
-    }
+    };
     let (working, done) = mpsc::channel::<()>();
     thread::scope(|scope| {
         scope.spawn(move || {

@@ -118,6 +118,8 @@ fn a_report_never_replaces_another_file_of_the_run() {
     }
     folder.run("graph.ron --report nowhere/report.json").assert_failed(2, "there is no folder nowhere");
     assert_eq!(folder.names(), ["graph.ron"]);
+    // A built-in target is no file.
+    folder.run("graph.ron --target ps3 --report ps3").printed();
 }
 
 #[test]
