@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use gedae::engine::run::{Control, RunError, RunOptions, run};
 use gedae::{Complex32, Feed, Setup};
 
 fn graph(boxes: &str, wires: &str) -> String {
@@ -94,4 +95,25 @@ fn standard_output_takes_one_sink_under_either_name() {
     let sinks = r#""a": write(path: "-", format: "csv"), "b": write(path: "/dev/stdout", format: "csv")"#;
     let setup = Setup::parse(&graph(sinks, r#""in -> out", "in -> a", "in -> b""#)).unwrap().input::<f32>("in", &[]);
     assert!(setup.plan().unwrap_err().to_string().contains("is also written by"));
+}
+
+#[test]
+fn an_output_that_memory_cannot_hold_is_an_error() {
+    let text = r#"Graph(boxes: { "in": noise(shape: [1024], count: 1e15), "out": output() }, wires: ["in -> out"])"#;
+    let error = Setup::parse(text).unwrap().plan().unwrap().run(&[]).unwrap_err();
+    assert!(error.to_string().contains("do not fit in memory"), "{error}");
+}
+
+#[test]
+fn a_stop_after_the_last_token_still_writes_no_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.npy");
+    let boxes = format!(r#""one": constant(value: 1), "out": output(), "file": write(path: {path:?})"#);
+    let text = format!(r#"Graph(boxes: {{ {boxes} }}, wires: ["one -> out", "one -> file"])"#);
+    let (runner, control) = (Setup::parse(&text).unwrap().plan().unwrap(), Control::default());
+    // A constant reaches its sinks when every stream has ended.
+    let stop = |_: u64, _: &[f32]| control.stop();
+    let options = RunOptions { listeners: vec![("out", &stop)], ..RunOptions::new(&control) };
+    assert!(matches!(run(runner.graph(), runner.plan(), options), Err(RunError::Stopped)));
+    assert!(!path.exists());
 }

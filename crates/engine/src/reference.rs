@@ -26,15 +26,14 @@ pub fn run(graph: &Graph, inputs: &[(&str, &[f32])]) -> Result<(Vec<Written>, Re
 
     let (mut finished, mut results) = (Vec::new(), Results::new());
     for (Sink { origin, file, .. }, array) in graph.sinks.iter().zip(arrays) {
-        let (tokens, numbers) =
-            (array.ticks as u64, array.scalars.iter().map(|double| *double as f32).collect::<Vec<_>>());
+        let tokens = array.ticks as u64;
         let Some(file) = file else {
-            results.push((graph.name(*origin).into(), numbers));
+            results.push((graph.name(*origin).into(), array.scalars.iter().map(|double| *double as f32).collect()));
             continue;
         };
         let write = || -> Result<Finished, FileError> {
             let writer = file.create(Some(tokens))?;
-            writer.write(0, &numbers, &mut vec![0; writer.scratch_bytes()])?;
+            writer.write_doubles(&array.scalars)?;
             writer.finish(tokens)
         };
         finished.push(write().map_err(|error| graph.error_at(*origin, error.to_string()))?);

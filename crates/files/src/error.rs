@@ -1,3 +1,5 @@
+//! Errors. Code inside the crate states a problem, and the public function that knows the file adds its path.
+
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 

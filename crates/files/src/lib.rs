@@ -15,6 +15,7 @@ mod layout;
 mod os;
 mod output;
 mod parallel;
+mod paths;
 pub mod picture;
 mod plot;
 mod stream;
@@ -23,14 +24,7 @@ pub use bulk::{Bulk, OutOfMemory};
 pub use error::FileError;
 pub use formats::csv::spreadsheet_text;
 pub use input::{Input, Pipe, ReadOptions, Reader};
-pub use output::{
-    FileIdentity, Finished, ImageOptions, Output, WriteOptions, Writer, Written, file_identity, is_standard_output,
-    write_whole,
-};
+pub use output::{Finished, ImageOptions, Output, WriteOptions, Writer, Written, write_whole};
+pub use paths::{FileIdentity, file_identity, is_standard_output, is_standard_stream};
 pub use plot::PlotOptions;
-pub use stream::{MAX_RANK, MAX_TOKEN_SCALARS, StreamType, first_non_finite, show_shape};
-
-/// Whether `path` is `-`, which stands for standard input or output.
-pub fn is_standard_stream(path: &std::path::Path) -> bool {
-    path.as_os_str() == "-"
-}
+pub use stream::{MAX_RANK, StreamType, first_non_finite, show_shape};

@@ -6,11 +6,11 @@ pub(crate) use kernel::*;
 #[cfg(unix)]
 mod family {
     use std::os::unix::fs::{FileExt, MetadataExt};
-    use std::{fs::File, io, os::fd::AsFd, path::Path};
+    use std::{fs::File, fs::Metadata, io, os::fd::AsFd};
 
-    /// The device and the inode of a file that exists.
-    pub fn node(path: &Path) -> Option<[u64; 2]> {
-        path.metadata().ok().map(|metadata| [metadata.dev(), metadata.ino()])
+    /// The device and the inode.
+    pub fn node(metadata: &Metadata) -> Option<[u64; 2]> {
+        Some([metadata.dev(), metadata.ino()])
     }
 
     pub fn read_at(file: &File, out: &mut [u8], offset: u64) -> io::Result<()> {
@@ -30,10 +30,10 @@ mod family {
 #[cfg(windows)]
 mod family {
     use std::os::windows::{fs::FileExt, io::AsHandle};
-    use std::{fs::File, io, path::Path};
+    use std::{fs::File, fs::Metadata, io};
 
     /// The standard library gives no file index here, so files are told apart by their resolved paths.
-    pub fn node(_: &Path) -> Option<[u64; 2]> {
+    pub fn node(_: &Metadata) -> Option<[u64; 2]> {
         None
     }
 

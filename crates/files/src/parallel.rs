@@ -1,19 +1,31 @@
 //! Shares out the work that comes before or after a run, while the cores are idle.
 
 use std::num::NonZero;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, PoisonError};
 use std::thread;
+
+/// Asking reads several of the system's files, so it is done once.
+static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
 
 /// What `work` makes of each item, in their order. Threads take the items in that order too.
 pub(crate) fn map<T: Send, R: Send>(items: impl IntoIterator<Item = T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
+    map_with(items, || (), |(), item| work(item))
+}
+
+/// The same, where each thread has a `scratch` of its own for all its items.
+pub(crate) fn map_with<T: Send, R: Send, S>(
+    items: impl IntoIterator<Item = T>,
+    scratch: impl Fn() -> S + Sync,
+    work: impl Fn(&mut S, T) -> R + Sync,
+) -> Vec<R> {
     let items: Vec<_> = items.into_iter().collect();
-    if items.len() < 2 {
-        return items.into_iter().map(work).collect();
-    }
-    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(items.len());
+    let threads = if items.len() < 2 { 1 } else { CORES.min(items.len()) };
     let queue = Mutex::new(items.into_iter().enumerate());
     let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
-    let drain = || std::iter::from_fn(next).map(|(place, item)| (place, work(item))).collect::<Vec<_>>();
+    let drain = || {
+        let mut scratch = scratch();
+        std::iter::from_fn(next).map(|(place, item)| (place, work(&mut scratch, item))).collect::<Vec<_>>()
+    };
     let mut results = thread::scope(|scope| {
         // A thread that cannot start leaves its share to the others.
         let helpers: Vec<_> = (1..threads).flat_map(|_| thread::Builder::new().spawn_scoped(scope, drain)).collect();

@@ -1,3 +1,5 @@
+//! What a stream's tokens are, and the checks on their shapes and values.
+
 use std::fmt;
 
 use crate::error::{Outcome, refuse};
@@ -5,7 +7,7 @@ use crate::error::{Outcome, refuse};
 /// The most axes that a token may have.
 pub const MAX_RANK: usize = 4;
 /// The most scalars that one token of a file may hold.
-pub const MAX_TOKEN_SCALARS: u64 = 1 << 36;
+const MAX_TOKEN_SCALARS: u64 = 1 << 36;
 
 /// What a stream's tokens are.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -3,17 +3,16 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use gedae_document::Diagnostic;
-use gedae_files::{FileError, Finished, Reader, Writer, Written, first_non_finite};
+use gedae_files::{FileError, Finished, Reader, Writer, first_non_finite};
 use gedae_primitives::ir::{BoxId, Count, SourceId};
 
 use super::live::Live;
-use super::moving::PIECE;
 use super::{Listener, Results, RunOptions};
 use crate::Graph;
 use crate::host::Pages;
 use crate::schedule::{Job, Plan};
 
-pub(super) enum Source<'a> {
+enum Source<'a> {
     /// No task reads it.
     Unused,
     File(Reader),
@@ -32,7 +31,7 @@ enum Sink<'a> {
 
 pub(super) struct Ends<'a> {
     graph: &'a Graph,
-    pub sources: Vec<Source<'a>>,
+    sources: Vec<Source<'a>>,
     sinks: Vec<Sink<'a>>,
     pub live: Arc<Live>,
     /// By source: the first number that is NaN or infinite.
@@ -62,9 +61,17 @@ impl<'a> Ends<'a> {
                 (Some(_), _) => Sink::Discarded,
                 (None, Some((_, listener))) => Sink::Listener(*listener, Mutex::default()),
                 (None, None) => {
-                    let scalars =
-                        graph.tokens(sink.wire).unwrap_or(0) as usize * graph.program[sink.wire.node].scalars();
-                    Sink::Collected(Mutex::new(Vec::with_capacity(scalars)))
+                    let (mut all, tokens) = (Vec::new(), graph.tokens(sink.wire).unwrap_or(0) as usize);
+                    all.try_reserve_exact(tokens.saturating_mul(graph.program[sink.wire.node].scalars())).map_err(
+                        |_| {
+                            failure(
+                                graph,
+                                sink.origin,
+                                format!("its {tokens} tokens do not fit in memory; `write` them"),
+                            )
+                        },
+                    )?;
+                    Sink::Collected(Mutex::new(all))
                 }
             });
         }
@@ -190,13 +197,10 @@ impl<'a> Ends<'a> {
 
     /// Gives a sink of a constant its one token.
     pub fn write_constant(&self, sink: usize, token: &[f64]) -> Result<(), FileError> {
-        let (mut piece, mut scratch) = (Vec::new(), vec![0; self.scratch_bytes()]);
-        for (doubles, first) in token.chunks(PIECE).zip((0..).step_by(PIECE)) {
-            piece.clear();
-            piece.extend(doubles.iter().map(|double| *double as f32));
-            self.write(sink, first, &piece, &mut scratch)?;
+        match &self.sinks[sink] {
+            Sink::File(writer) => writer.write_doubles(token),
+            _ => self.write(sink, 0, &token.iter().map(|double| *double as f32).collect::<Vec<_>>(), &mut []),
         }
-        Ok(())
     }
 
     /// Says where each input first has a NaN or an infinity.
@@ -219,8 +223,8 @@ impl<'a> Ends<'a> {
         self.graph.sources.iter().zip(found).filter_map(warn).collect()
     }
 
-    /// Completes every file, and only then gives them their names. `tokens` has each sink's length.
-    pub fn finish(mut self, tokens: impl Fn(usize) -> u64) -> Result<(Vec<Written>, Results), Diagnostic> {
+    /// Completes every file, still out of sight. `tokens` has each sink's length.
+    pub fn finish(mut self, tokens: impl Fn(usize) -> u64) -> Result<(Vec<Finished>, Results), Diagnostic> {
         let (graph, mut finished, mut results) = (self.graph, Vec::new(), Vec::new());
         for (index, sink) in std::mem::take(&mut self.sinks).into_iter().enumerate() {
             let origin = graph.sinks[index].origin;
@@ -234,7 +238,7 @@ impl<'a> Ends<'a> {
                 Sink::Discarded | Sink::Listener(..) => {}
             }
         }
-        Ok((Finished::commit_all(finished).map_err(|error| Diagnostic::error(error.to_string()))?, results))
+        Ok((finished, results))
     }
 }
 

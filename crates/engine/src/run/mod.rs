@@ -15,7 +15,7 @@ use std::time::Duration;
 
 pub use control::{Control, Progress};
 use gedae_document::Diagnostic;
-use gedae_files::Written;
+use gedae_files::{Finished, Written};
 use gedae_primitives::ir::{Array, Count, NodeId};
 
 use self::ends::{Ends, failure};
@@ -103,8 +103,13 @@ pub fn run(graph: &Graph, plan: &Plan, options: RunOptions) -> Result<Outcome, R
     let done = |task: &crate::schedule::Task| counts[task.length.0].known().unwrap_or(0) as f64;
     let flops = plan.stages().map(|(task, stage)| stage.flops * done(task)).sum();
     let warnings = ends.warnings();
-    let (written, results) =
+    let (finished, results) =
         ends.finish(|sink| graph.sinks[sink].wire.length.map_or(1, |length| counts[length.0].tokens))?;
+    // Completing a picture or a MAT-file takes long enough for a stop to come meanwhile.
+    if options.control.is_stopped() {
+        return Err(RunError::Stopped);
+    }
+    let written = Finished::commit_all(finished).map_err(|error| Diagnostic::error(error.to_string()))?;
     Ok(Outcome { seconds, trace, stage_seconds, flops, tokens, counts, written, results, warnings })
 }
 

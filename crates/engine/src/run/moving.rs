@@ -10,7 +10,7 @@ use crate::host::Memories;
 use crate::schedule::{Access, BufferId, Task};
 
 /// Numbers that are moved at once: few enough to be still in L2 when they are checked or written.
-pub(super) const PIECE: usize = 1 << 16;
+const PIECE: usize = 1 << 16;
 /// Shares start at multiples of this, which keeps complex numbers and pages whole.
 const ALIGNMENT: u64 = 1024;
 static ZEROS: [f32; 4096] = [0.0; 4096];

@@ -6,6 +6,8 @@
 use std::io;
 use std::sync::{PoisonError, RwLock};
 
+use crate::{Bulk, OutOfMemory};
+
 const BAND_BYTES: u64 = 8 << 20;
 /// Threads work side by side, so some are still in one band when others have reached the next.
 const SLOTS: usize = 2;
@@ -24,12 +26,13 @@ pub(super) struct Bands([RwLock<Band>; SLOTS]);
 struct Band {
     /// The number of the file, and of the band in it.
     key: Option<(usize, u64)>,
-    bytes: Vec<u8>,
+    bytes: Bulk<u8>,
 }
 
 impl Bands {
-    pub fn new() -> Self {
-        Self(std::array::from_fn(|_| RwLock::new(Band { key: None, bytes: vec![0; BAND_BYTES as usize] })))
+    pub fn new() -> Result<Self, OutOfMemory> {
+        let band = || Bulk::zeroed(BAND_BYTES).map(|bytes| RwLock::new(Band { key: None, bytes }));
+        Ok(Self([band()?, band()?]))
     }
 
     /// Fills `out` from byte `first` of the `total` that `gather` gives for file number `file`.

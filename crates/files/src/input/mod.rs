@@ -134,9 +134,10 @@ impl Input {
         let values = Bulk::zeroed(tokens.saturating_mul(self.stream.token_scalars()));
         let mut values = values.blame(&self.parts[0].path)?;
         let (reader, scratch) = (self.reader()?, self.parts.iter().map(reader::scratch_bytes::<f64>).max());
-        let read = |(share, first)| reader.read_as(first, share, &mut vec![0; scratch.unwrap_or(0)]);
+        let read = |scratch: &mut Vec<u8>, (share, first)| reader.read_as(first, share, scratch);
         let shares = values.chunks_mut(SHARE).zip((0..).step_by(SHARE));
-        parallel::map(shares, read).into_iter().collect::<Result<(), _>>().map(|()| values)
+        let outcomes = parallel::map_with(shares, || vec![0; scratch.unwrap_or(0)], read);
+        outcomes.into_iter().collect::<Result<(), _>>().map(|()| values)
     }
 
     /// What the user should be told about how the files are read, each with its file's name first.

@@ -43,17 +43,17 @@ pub(super) struct Part {
 
 impl Part {
     pub fn open(path: &Path, options: &ReadOptions, whole: bool) -> Outcome<Self> {
-        if path.as_os_str().is_empty() {
-            refuse!("the path is empty; name a file to read");
-        } else if path.is_dir() {
-            refuse!("it is a folder; name a file in it");
-        } else if !is_standard_stream(path) && Format::of_path(path).is_none() && options.format.is_none() {
+        let is_pipe = match path.metadata() {
+            _ if path.as_os_str().is_empty() => refuse!("the path is empty; name a file to read"),
+            _ if is_standard_stream(path) => true,
+            Ok(metadata) if metadata.is_dir() => refuse!("it is a folder; name a file in it"),
+            Ok(metadata) => !metadata.is_file(),
             // A wrong path matters more than an unknown extension.
-            path.metadata()?;
-        }
+            Err(error) if Format::of_path(path).is_none() && options.format.is_none() => return Err(error.into()),
+            Err(_) => false,
+        };
         let format = Format::choose(options.format.as_deref(), path)?;
         check_options(format, options)?;
-        let is_pipe = is_standard_stream(path) || path.metadata().is_ok_and(|metadata| !metadata.is_file());
         if is_pipe && options.paths.len() > 1 {
             refuse!("a pipe cannot be one of a list of files; join them with `cat` instead");
         }
@@ -68,12 +68,12 @@ impl Part {
         let (time_axis, tokens, stream) = view(&header, options, whole)?;
         let part = Self { path: path.into(), origin, header, stream, time_axis, tokens };
         if part.tokens().is_none() {
-            part.check_streams()?;
+            part.check_readable_in_order()?;
         }
         Ok(part)
     }
 
-    fn check_streams(&self) -> Outcome {
+    fn check_readable_in_order(&self) -> Outcome {
         if self.is_resident() {
             refuse!("an array in Fortran order cannot be read from a pipe; save it in C order, or read it from a file");
         } else if self.time_axis != 0 {
@@ -162,7 +162,7 @@ fn open_file(path: &Path, format: Format, options: &ReadOptions) -> Outcome<(Hea
         }
         Format::Csv(_) => return open_csv(File::open(path)?, path.metadata()?.len(), options),
     };
-    header.fit(File::open(path)?.metadata()?.len())?;
+    header.fit(path.metadata()?.len())?;
     Ok((header, Origin::File))
 }
 

@@ -69,7 +69,10 @@ impl Reader {
         for (part, planes) in input.parts.iter().zip(load_all(&input.parts)) {
             let mut planes = planes.blame(&part.path)?;
             if part.is_banded() {
-                let bands = bands.get_or_insert_with(|| Arc::new(Bands::new()));
+                let bands = match &bands {
+                    Some(bands) => bands,
+                    None => &*bands.insert(Arc::new(Bands::new().blame(&part.path)?)),
+                };
                 planes[0].bands = Some((bands.clone(), (segments.len(), part.header.data_bytes())));
             }
             let end = start + part.tokens().unwrap_or(0) * input.stream.token_scalars();

@@ -7,27 +7,8 @@ use std::path::{Path, PathBuf};
 use tempfile::TempPath;
 
 use crate::error::{Blame, Outcome, Problem, refuse};
-use crate::{FileError, is_standard_stream, os};
-
-/// As many links as Linux follows.
-const MAX_LINKS: usize = 40;
-
-/// Equal for two paths exactly when they lead to the same regular file, by any symbolic or hard links, or would once
-/// it exists.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct FileIdentity(Identity);
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-enum Identity {
-    Node([u64; 2]),
-    Name(PathBuf),
-}
-
-/// `None` for `-` and for devices such as `/dev/null`, where no file can be lost.
-pub fn file_identity(path: &Path) -> Option<FileIdentity> {
-    let identify = || os::node(path).map_or_else(|| Identity::Name(resolve(path)), Identity::Node);
-    (!is_stream(path)).then(identify).map(FileIdentity)
-}
+use crate::paths::{is_standard_output, is_stream, resolve};
+use crate::{FileError, os};
 
 /// Writes a file that appears whole or not at all. `-` is standard output.
 pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), FileError> {
@@ -40,30 +21,6 @@ pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result
         Ok(destination.commit()?)
     };
     attempt().blame(path)
-}
-
-/// Whether `path` is standard output, a FIFO or a device, which cannot be replaced or written out of order.
-pub(super) fn is_stream(path: &Path) -> bool {
-    is_standard_output(path) || path.metadata().is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
-}
-
-/// Whether an output at `path` goes to standard output.
-pub fn is_standard_output(path: &Path) -> bool {
-    is_standard_stream(path) || path == Path::new("/dev/stdout")
-}
-
-/// Follows symbolic links, even to a file that is not there yet.
-fn resolve(path: &Path) -> PathBuf {
-    let mut path = std::path::absolute(path).unwrap_or_else(|_| path.into());
-    for _ in 0..MAX_LINKS {
-        let Ok(target) = path.read_link() else { break };
-        path.pop();
-        path.push(target);
-    }
-    match (path.parent().map(Path::canonicalize), path.file_name()) {
-        (Some(Ok(folder)), Some(name)) => folder.join(name),
-        _ => path,
-    }
 }
 
 #[derive(Debug)]

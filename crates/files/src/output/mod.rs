@@ -8,7 +8,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-pub use destination::{FileIdentity, file_identity, is_standard_output, write_whole};
+pub use destination::write_whole;
 pub(crate) use writer::Sink;
 pub use writer::{Finished, Writer, Written};
 
@@ -17,11 +17,12 @@ use crate::error::{Blame, Outcome, refuse};
 use crate::formats::mat::write::{self as mat, MatSink};
 use crate::formats::raw::SampleType;
 use crate::formats::{Format, csv, extension, sigmf, wav};
+use crate::paths::is_stream;
 use crate::picture::{ColourMap, Sheet};
 use crate::plot::Plot;
 use crate::stream::check_rate;
 use crate::{FileError, PlotOptions, StreamType};
-use destination::{Destination, is_stream};
+use destination::Destination;
 use samples::{Container, SampleWriter};
 use writer::Body;
 

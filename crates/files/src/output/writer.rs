@@ -7,8 +7,11 @@ use std::sync::{Mutex, PoisonError};
 
 use super::destination::Destination;
 use super::samples::SampleWriter;
-use crate::FileError;
 use crate::error::{Blame, Outcome, refuse};
+use crate::{FileError, parallel};
+
+/// Few enough to be still in L2 when they are written.
+const ROUNDED_AT_ONCE: usize = 1 << 15;
 
 /// A format that must see the stream in order.
 pub(crate) trait Sink: Send {
@@ -51,6 +54,22 @@ impl Writer {
     /// Writes the scalars from `first` on. Standard output, a FIFO or a device gets them at once.
     pub fn write(&self, first: u64, samples: &[f32], scratch: &mut [u8]) -> Result<(), FileError> {
         self.write_range(first, samples, scratch).blame(&self.path)
+    }
+
+    /// Writes a whole stream, rounded to single precision.
+    pub fn write_doubles(&self, doubles: &[f64]) -> Result<(), FileError> {
+        let scratch = || (Vec::new(), vec![0; self.scratch_bytes]);
+        let write = |(singles, scratch): &mut (Vec<f32>, Vec<u8>), (piece, first): (&[f64], u64)| {
+            singles.clear();
+            singles.extend(piece.iter().map(|double| *double as f32));
+            self.write(first, singles, scratch)
+        };
+        let mut pieces = doubles.chunks(ROUNDED_AT_ONCE).zip((0..).step_by(ROUNDED_AT_ONCE));
+        if self.is_positional() {
+            return parallel::map_with(pieces, scratch, write).into_iter().collect();
+        }
+        let mut scratch = scratch();
+        pieces.try_for_each(|piece| write(&mut scratch, piece))
     }
 
     fn write_range(&self, first: u64, samples: &[f32], scratch: &mut [u8]) -> Outcome {

@@ -111,3 +111,18 @@ fn text_is_written_whole_or_not_at_all() {
     assert_error(fail, "report.json: gave up");
     assert_eq!((folder.names().len(), fs::read(path).unwrap()), (1, b"old".into()));
 }
+
+#[test]
+fn doubles_are_rounded_and_written_whole() {
+    let folder = Folder::new();
+    let doubles: Vec<_> = (0..100_003).map(|i| f64::from(i) / 3.0).collect();
+    for name in ["a.npy", "a.rf64_be", "a.mat"] {
+        let writer = output(folder.path(name), "", real(&[])).unwrap().create(None).unwrap();
+        writer.write_doubles(&doubles).unwrap();
+        commit(writer, doubles.len() as u64);
+        assert!(
+            read(&ReadOptions::path(folder.path(name))).1.into_iter().eq(doubles.iter().map(|x| *x as f32)),
+            "{name}"
+        );
+    }
+}
