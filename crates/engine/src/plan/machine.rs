@@ -3,11 +3,14 @@
 use std::fs::read_to_string;
 use std::sync::OnceLock;
 
+/// A virtual machine is told of its host's whole L3, most of which its neighbours fill.
+const MOST_L3_PER_CORE: usize = 16 << 20;
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Machine {
     /// Those that this process may use.
     pub cores: usize,
-    /// Bytes in one core's caches, and in the shared one.
+    /// Bytes in one core's caches, and in its cores' share of the last.
     pub l1: usize,
     pub l2: usize,
     pub l3: usize,
@@ -27,11 +30,12 @@ impl Machine {
                 let line = text.lines().find_map(|line| line.strip_prefix("MemTotal:"))?;
                 Some(line.split_whitespace().next()?.parse::<u64>().ok()? << 10)
             });
+            let cores = std::thread::available_parallelism().map_or(1, usize::from);
             Machine {
-                cores: std::thread::available_parallelism().map_or(1, usize::from),
+                cores,
                 l1: cache(0).unwrap_or(32 << 10),
                 l2: cache(2).unwrap_or(1 << 20),
-                l3: cache(3).unwrap_or(16 << 20),
+                l3: cache(3).unwrap_or(MOST_L3_PER_CORE).min(cores * MOST_L3_PER_CORE),
                 memory,
             }
         })
