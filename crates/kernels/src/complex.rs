@@ -69,6 +69,11 @@ impl<S: Simd> Complex<S> {
         Self { re: self.im, im: self.re }
     }
 
+    #[inline(always)]
+    pub fn over_i(self) -> Self {
+        Self { re: self.im, im: -self.re }
+    }
+
     /// `(self - i * other, self + i * other)`.
     #[inline(always)]
     pub fn cross(self, other: Self) -> (Self, Self) {

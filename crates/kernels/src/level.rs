@@ -62,9 +62,21 @@ macro_rules! vectorize {
         fearless_simd::Simd::vectorize(
             $simd,
             #[inline(always)]
-            || $body,
+            || {
+                $crate::level::align_stack();
+                $body
+            },
         )
     };
+}
+
+/// Aligns the caller's stack frame to a cache line. The compiler spills vectors there, and each would straddle two.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub(crate) fn align_stack() {
+    #[repr(align(64))]
+    struct CacheLine(#[expect(dead_code)] u8);
+    std::hint::black_box(&std::mem::MaybeUninit::<CacheLine>::uninit());
 }
 
 /// A method call whose last argument is a closure, which is compiled into it and so for the same instruction set.

@@ -6,6 +6,8 @@
 
 #[macro_use]
 mod level;
+#[macro_use]
+pub mod transfer;
 mod complex;
 pub mod fft;
 pub mod line;
@@ -15,7 +17,6 @@ mod memory;
 mod prefetch;
 mod processor;
 mod random;
-pub mod transfer;
 mod transpose;
 
 pub use level::Level;

@@ -10,7 +10,7 @@ use std::marker::PhantomData;
 
 use fearless_simd::{Simd, SimdBase};
 
-use crate::{Line, processor};
+use crate::{LANES, Line, processor};
 
 /// A run of `f32`s.
 #[derive(Clone, Copy, Debug)]
@@ -171,12 +171,19 @@ impl<const WIDTH: usize> Strided<'_, true, WIDTH> {
         unsafe { self.pointer::<V>(item, at).write_unaligned(value) }
     }
 
-    /// Stores; if `STREAMING`, past the caches, and then the vector must be aligned.
+    /// Whether every item starts a cache line.
+    #[inline(always)]
+    pub fn starts_lines(self) -> bool {
+        (self.start.addr() | (self.step as usize).wrapping_mul(size_of::<f32>()))
+            .is_multiple_of(LANES * size_of::<f32>())
+    }
+
+    /// Stores; if `STREAMING`, past the caches, and then the items must start cache lines.
     #[inline(always)]
     pub fn put<S: Simd, const STREAMING: bool>(self, item: usize, at: usize, value: S::f32s) {
         let pointer = self.pointer::<S::f32s>(item, at);
         if STREAMING {
-            assert!(pointer.addr().is_multiple_of(size_of::<S::f32s>()));
+            assert!(self.starts_lines() && at.is_multiple_of(S::f32s::LEN));
             // SAFETY: as for `set`, and the pointer is aligned to the vector's size.
             unsafe { processor::stream::<S>(pointer, value) }
         } else {

@@ -3,7 +3,7 @@
 use crate::processor;
 
 const CACHE_LINE: usize = 64;
-/// Pairs of cache lines that are requested together.
+/// Cache lines that are requested together. More would take up all of a core's places for misses.
 const BURST: usize = 8;
 /// Work is a fixed-point count of elements with this many fractional bits.
 const FRACTION: u32 = 8;
@@ -26,7 +26,8 @@ struct Run {
 #[derive(Debug)]
 #[repr(C)]
 struct Queue {
-    /// The runs that are left.
+    current: Run,
+    /// The runs that follow it.
     next: usize,
     end: usize,
     bursts: usize,
@@ -36,30 +37,33 @@ struct Queue {
 
 impl Queue {
     fn new() -> Self {
-        Self { next: 0, end: 0, bursts: 0, runs: [Run::default(); MOST_RUNS] }
+        Self { current: Run::default(), next: 0, end: 0, bursts: 0, runs: [Run::default(); MOST_RUNS] }
     }
 
     #[inline]
     fn clear(&mut self) {
-        (self.next, self.end, self.bursts) = (0, 0, 0);
+        (self.current.bursts, self.next, self.end, self.bursts) = (0, 0, 0, 0);
     }
 
-    /// Requests the next lines, and returns whether there were any.
+    /// Goes on to the next run if the current one is done.
     #[inline(always)]
-    fn burst(&mut self, to_write: bool) -> bool {
-        if self.next == self.end {
-            return false;
+    fn move_on(&mut self) {
+        if self.current.bursts == 0 && self.next < self.end {
+            (self.current, self.next) = (self.runs[self.next % MOST_RUNS], self.next + 1);
         }
-        let run = &mut self.runs[self.next % MOST_RUNS];
-        let Run { mut address, second, step, bursts } = *run;
-        for _ in 0..BURST {
-            processor::prefetch(address, to_write);
-            processor::prefetch(address.wrapping_add_signed(second), to_write);
-            address = address.wrapping_add_signed(step);
+    }
+
+    /// Requests the next lines, if there are any.
+    #[inline(always)]
+    fn burst(&mut self, to_write: bool) {
+        let Run { address, second, step, bursts: bursts @ 1.. } = &mut self.current else { return };
+        for _ in 0..BURST / 2 {
+            processor::prefetch(*address, to_write);
+            processor::prefetch(address.wrapping_add_signed(*second), to_write);
+            *address = address.wrapping_add_signed(*step);
         }
-        (run.address, run.bursts) = (address, bursts - 1);
-        self.next += usize::from(bursts == 1);
-        true
+        *bursts -= 1;
+        self.move_on();
     }
 }
 
@@ -70,17 +74,19 @@ impl Queue {
 /// much further away than those of the other.
 #[derive(Debug)]
 pub struct Prefetch {
-    /// The work at which the next burst is due, counted from [`Prefetch::clear`], and how much of it is left.
-    due: isize,
+    /// The work until the next burst, and between bursts.
     left: isize,
     interval: isize,
+    /// The work at which the last burst is due, counted from [`Prefetch::clear`], and the bursts that are still to come.
+    last_due: isize,
+    bursts: isize,
     reads: Queue,
     writes: Queue,
 }
 
 impl Default for Prefetch {
     fn default() -> Self {
-        Self { due: NEVER, left: NEVER, interval: 0, reads: Queue::new(), writes: Queue::new() }
+        Self { left: NEVER, interval: 0, last_due: 0, bursts: 0, reads: Queue::new(), writes: Queue::new() }
     }
 }
 
@@ -90,8 +96,9 @@ impl Prefetch {
     pub fn clear(&mut self) -> usize {
         self.reads.clear();
         self.writes.clear();
-        let work = self.due - self.left;
-        (self.due, self.left) = (NEVER, NEVER);
+        let next_due = self.last_due + if self.bursts > 0 { (1 - self.bursts) * self.interval } else { NEVER };
+        let work = next_due - self.left;
+        (self.left, self.last_due, self.bursts) = (NEVER, 0, 0);
         work as usize
     }
 
@@ -100,7 +107,7 @@ impl Prefetch {
     pub(crate) fn add(&mut self, address: usize, lines: usize, step: isize, count: usize, to_write: bool) {
         let (second, step) = if lines == 2 { (CACHE_LINE as isize, step) } else { (step, 2 * step) };
         let (queue, bursts) =
-            (if to_write { &mut self.writes } else { &mut self.reads }, (count * lines).div_ceil(2 * BURST));
+            (if to_write { &mut self.writes } else { &mut self.reads }, (count * lines).div_ceil(BURST));
         if count > 0 && queue.end < MOST_RUNS {
             queue.runs[queue.end] = Run { address, second, step, bursts };
             (queue.end, queue.bursts) = (queue.end + 1, queue.bursts + bursts);
@@ -110,9 +117,13 @@ impl Prefetch {
     /// Spreads the requests over `work`, as [`Prefetch::clear`] measured it.
     #[inline]
     pub fn start(&mut self, work: usize) {
+        let bursts = self.reads.bursts.max(self.writes.bursts);
         // The last requests need time to arrive.
-        if let Some(interval) = (work - work / 8).checked_div(self.reads.bursts.max(self.writes.bursts)) {
-            (self.interval, self.due, self.left) = (interval as isize, 0, 0);
+        if let Some(interval) = (work - work / 8).checked_div(bursts) {
+            (self.left, self.interval, self.bursts) = (0, interval as isize, bursts as isize);
+            self.last_due = (self.bursts - 1) * self.interval;
+            self.reads.move_on();
+            self.writes.move_on();
         }
     }
 
@@ -131,9 +142,10 @@ impl Prefetch {
         while self.left < 0 {
             // It is not rare, but the kernel's loop has the better claim to the registers.
             std::hint::cold_path();
-            let any = self.reads.burst(false) | self.writes.burst(true);
-            let more = if any { self.interval } else { NEVER };
-            (self.due, self.left) = (self.due + more, self.left + more);
+            self.reads.burst(false);
+            self.writes.burst(true);
+            self.bursts -= 1;
+            self.left += if self.bursts > 0 { self.interval } else { NEVER };
         }
     }
 }

@@ -23,23 +23,6 @@ pub(crate) fn transpose<S: Simd>(
     }
 }
 
-/// [`transpose`], where `store` overwrites what `load` reads.
-#[inline(always)]
-pub(crate) fn transpose_in_place<S: Simd>(
-    simd: S,
-    load: impl Fn(usize, usize) -> S::f32s,
-    store: impl Fn(usize, usize, S::f32s),
-) {
-    for row in parts(simd) {
-        finish::<S>(begin(simd, &load, row, row), &store, row, row);
-        for column in parts(simd).filter(|column| *column > row) {
-            let (above, below) = (begin(simd, &load, row, column), begin(simd, &load, column, row));
-            finish::<S>(above, &store, column, row);
-            finish::<S>(below, &store, row, column);
-        }
-    }
-}
-
 /// Loads a block, and transposes each 4 × 4 square where it lies: shuffles within four numbers are the cheapest.
 #[inline(always)]
 fn begin<S: Simd>(simd: S, load: &impl Fn(usize, usize) -> S::f32s, row: usize, column: usize) -> Quads<S> {

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use gedae_files::OutOfMemory;
 use gedae_kernels::LANES;
-use gedae_kernels::fft::{self, Factors, Fft};
+use gedae_kernels::fft::{self, Fft};
 use gedae_primitives::ir::{Precision, Program};
 
 use super::constants::{Constants, words};
 use super::line::LineKernel;
 use super::map::MapKernel;
+use super::transform::TransformKernel;
 use super::{Pages, Region};
 use crate::schedule::{Access, Buffer, Phase, Resident, Stage, Storage, Task, Transform, Work};
 
@@ -37,13 +38,7 @@ pub(crate) struct BoundStage {
 pub(super) enum Kernel {
     Plain,
     Map(MapKernel),
-    Transform {
-        fft: Arc<Fft>,
-        window: Option<Factors>,
-        spectrum: Option<Factors>,
-        scale: Option<f32>,
-        leg_length: usize,
-    },
+    Transform(TransformKernel),
     Line(LineKernel),
 }
 
@@ -112,19 +107,10 @@ impl Binder<'_> {
     }
 
     fn transform(&mut self, transform: &Transform) -> Kernel {
-        let (layout, constants) = (&transform.layout, self.constants);
-        let fft = self
-            .transforms
-            .entry((layout.length(), layout.lanes()))
-            .or_insert_with(|| Arc::new(Fft::new(layout.clone())));
-        let mut scale = transform.inverse.then(|| (1.0 / layout.length() as f64) as f32);
-        // A power of two rounds nothing, so it may as well be in the table.
-        let folded =
-            scale.take_if(|_| transform.spectrum.is_some() && layout.length().is_power_of_two()).unwrap_or(1.0);
-        let window = transform.window.map(|node| fft.window(|point| constants.part(node, point, false) as f32));
-        let factor = |node, bin| [false, true].map(|imaginary| constants.part(node, bin, imaginary) as f32 * folded);
-        let spectrum = transform.spectrum.map(|node| fft.spectrum(|bin| factor(node, bin)));
-        Kernel::Transform { fft: fft.clone(), window, spectrum, scale, leg_length: layout.leg_length().unwrap_or(1) }
+        let layout = &transform.layout;
+        let fft = self.transforms.entry((layout.length(), layout.lanes()));
+        let fft = fft.or_insert_with(|| Arc::new(Fft::new(layout.clone())));
+        Kernel::Transform(TransformKernel::new(transform, fft.clone(), self.constants))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gedae_kernels::fft::{self, Legs};
+use gedae_kernels::fft;
 use gedae_kernels::line::{Channels, State};
 use gedae_kernels::transfer::{self, Slots};
 use gedae_kernels::{Core, LANES, Level, Prefetch, Writable};
@@ -179,18 +179,7 @@ impl Firer<'_> {
                 self.mask(core.local, place, self.footprint(group, *span), bound.value(self.memories.counts))
             }
             (Work::Map(map), Kernel::Map(kernel)) => kernel.fire(core, map, mover),
-            (Work::Transform(transform), Kernel::Transform { fft, window, spectrum, scale, leg_length }) => {
-                let mut legs = Legs::default();
-                let legs = mover.find_legs(core, &mut legs, transform, *leg_length).then_some(&legs);
-                let kind = match spectrum {
-                    Some(spectrum) => fft::Kind::Convolve(spectrum),
-                    None if transform.inverse => fft::Kind::Inverse,
-                    None => fft::Kind::Forward,
-                };
-                let work =
-                    fft::Work { kind, window: window.as_ref(), scale: *scale, first_needed: transform.first_needed };
-                fft.run(core, self.bound.bases[transform.local.0], legs, &work);
-            }
+            (Work::Transform(transform), Kernel::Transform(kernel)) => kernel.fire(core, transform, mover),
             _ => unreachable!("each step is bound to a kernel of its own kind"),
         }
     }

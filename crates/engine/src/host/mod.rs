@@ -9,6 +9,7 @@ mod map;
 mod mover;
 mod patches;
 mod system;
+mod transform;
 
 pub(crate) use bind::Bound;
 pub(crate) use constants::Constants;

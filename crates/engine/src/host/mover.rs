@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use gedae_kernels::fft::Legs;
 use gedae_kernels::map::{Port, Ports};
-use gedae_kernels::transfer::{self, Patch};
+use gedae_kernels::transfer::{self, Outlet, Patch};
 use gedae_kernels::{Core, Memory, Prefetch};
 
 use super::Firer;
@@ -126,6 +126,18 @@ impl<'a> Mover<'a> {
             }
         });
         reached
+    }
+
+    /// An outlet for the put, if one reaches all of it.
+    #[inline]
+    pub fn outlet(&mut self, place: &Place) -> Option<Outlet<'a>> {
+        let (mut outlet, streaming) = (None, self.firer.stage.streaming);
+        self.output_patches(place, |memory, patch, elements| {
+            if elements.len() == place.order.len() {
+                outlet = Outlet::new(memory, patch, elements.len(), streaming);
+            }
+        });
+        outlet
     }
 
     /// Points `legs` at a transform's input in system memory, if its first pass can read it there. If not, gets it.

@@ -1,5 +1,6 @@
 //! What an SPE does for each group of rows: steps on buffers in its local store.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use gedae_kernels::map::Opcode;
@@ -70,6 +71,16 @@ pub struct Place {
 impl Place {
     /// The slot of an element that is zero, and takes no room.
     pub const ZERO: u32 = u32::MAX;
+
+    /// Which of its elements each of `slots` holds, or `u32::MAX` for none, if each element has one of them to itself.
+    pub fn elements_in(&self, slots: Range<usize>) -> Option<Vec<u32>> {
+        let mut elements = vec![u32::MAX; slots.len()];
+        for (element, slot) in (0..).zip(self.order.iter()) {
+            *elements.get_mut((*slot as usize).checked_sub(slots.start)?).filter(|taken| **taken == u32::MAX)? =
+                element;
+        }
+        Some(elements)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -102,6 +113,17 @@ pub struct Transform {
     pub inverse: bool,
     /// The first element of the result that anything reads.
     pub first_needed: usize,
+    /// A put of its result, which its leaves do where they can.
+    pub put: Option<Place>,
+}
+
+impl Transform {
+    /// Which element of `place` each of its slots is, if its leaves could put that.
+    pub fn put_order(&self, place: &Place) -> Option<Vec<u32>> {
+        let ends_in_squares = !self.inverse && self.layout.lanes() == fft::Lanes::Along;
+        let is_whole = place.local == self.local && place.order.len() * LANES == self.layout.length();
+        place.elements_in(0..self.layout.slot_count()).filter(|_| ends_in_squares && is_whole)
+    }
 }
 
 /// An elementwise program.
@@ -122,11 +144,8 @@ impl Map {
     /// Which element of `place` each of its slots is, or `u32::MAX` for none, if `place` is some of its results, each once.
     pub fn put_order(&self, place: &Place) -> Option<Vec<u32>> {
         let result = self.results.first().filter(|result| result.local == place.local)?;
-        let (first, mut order) = (result.offset / (place.parts * LANES), vec![u32::MAX; self.count]);
-        for (element, slot) in (0..).zip(place.order.iter()) {
-            *order.get_mut((*slot as usize).checked_sub(first)?).filter(|taken| **taken == u32::MAX)? = element;
-        }
-        Some(order)
+        let first = result.offset / (place.parts * LANES);
+        place.elements_in(first..first + self.count)
     }
 }
 
@@ -194,7 +213,7 @@ impl Work {
     pub fn put(&self) -> Option<&Place> {
         match self {
             Self::Put(place) => Some(place),
-            Self::Map(map) => map.put.as_ref(),
+            Self::Transform(Transform { put, .. }) | Self::Map(Map { put, .. }) => put.as_ref(),
             _ => None,
         }
     }

@@ -43,7 +43,7 @@ pub(super) const RADICES: [(usize, usize); 14] = [
     (12, 96),
     (13, 204),
     (15, 168),
-    (16, 160),
+    (16, 144),
 ];
 
 /// `ROOTS[n][k]` is the cosine and sine of `2πk / n`.
@@ -185,33 +185,51 @@ impl<S: Simd> Butterflies<S> {
         let (mut grid, mut short) = (self.zeros(), self.zeros());
         unroll!(b < A => {
             unroll!(a < A => short[a] = load(a * A + b));
-            self.column::<A>(b, &mut short);
+            self.simple::<A>(&mut short);
             unroll!(a < A => grid[(a * A + b) % 16] = short[a]);
         });
         unroll!(a < A => {
             unroll!(b < A => short[b] = grid[(a * A + b) % 16]);
-            self.simple::<A>(&mut short);
+            self.row::<A>(a, &mut short);
             unroll!(b < A => store(b * A + a, short[b]));
         });
     }
 
-    /// The first half of [`Self::square`], for the points `A` apart from `column` on.
+    /// The second half of [`Self::square`]: turns the points of one row, and transforms them.
     #[inline(always)]
-    pub fn column<const A: usize>(self, column: usize, x: &mut Points<S>) {
-        self.simple::<A>(x);
-        unroll!(a < A => x[a] = self.turn(x[a], a * column, A * A));
+    pub fn row<const A: usize>(self, row: usize, x: &mut Points<S>) {
+        if A != 4 || row == 0 {
+            unroll!(b < A => if row * b > 0 {
+                let (cos, sin) = ROOTS[A * A][row * b % 16];
+                x[b] = x[b].times(Complex::splat(self.simd, cos, -sin));
+            });
+            return self.simple::<A>(x);
+        }
+        // Each turn leaves out a real factor, which the additions that follow take on for nothing.
+        let [(b, of_b), (c, of_c), (d, of_d)] =
+            [self.turn(x[1], row), self.turn(x[2], 2 * row), self.turn(x[3], 3 * row)];
+        let ((even, even_less), (odd, odd_less)) = (self.two(x[0], c, of_c), self.two(b, d, of_d / of_b));
+        (x[0], x[2]) = self.two(even, odd, of_b);
+        (x[1], x[3]) = self.two(even_less, odd_less.over_i(), of_b);
     }
 
-    /// `value * exp(-2πik / n)`, for constant `k` and `n`.
+    /// `a ± factor * b`.
     #[inline(always)]
-    fn turn(self, value: Complex<S>, k: usize, n: usize) -> Complex<S> {
-        if k == 0 {
-            value
-        } else if 4 * k == n {
-            Complex { re: value.im, im: -value.re }
+    fn two(self, a: Complex<S>, b: Complex<S>, factor: f32) -> (Complex<S>, Complex<S>) {
+        let factor = S::f32s::splat(self.simd, factor);
+        (b.scale_add(factor, a), b.scale_add(-factor, a))
+    }
+
+    /// `value * exp(-2πik / 16)` for a constant `k`, as a number and a factor that is still to multiply it.
+    #[inline(always)]
+    fn turn(self, value: Complex<S>, k: usize) -> (Complex<S>, f32) {
+        let (cos, sin) = ROOTS[16][k % 16];
+        if k == 4 {
+            (value.over_i(), 1.0)
+        } else if cos.abs() >= sin.abs() {
+            (value.over_i().scale_add(S::f32s::splat(self.simd, sin / cos), value), cos)
         } else {
-            let (cos, sin) = ROOTS[n][k % 16];
-            value.times(Complex::splat(self.simd, cos, -sin))
+            (value.scale_add(S::f32s::splat(self.simd, cos / sin), value.over_i()), sin)
         }
     }
 }

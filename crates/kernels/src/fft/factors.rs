@@ -3,8 +3,9 @@
 use fearless_simd::prelude::*;
 
 use super::Lanes;
-use crate::LANES;
 use crate::complex::Complex;
+use crate::memory::{Indexed, Strided, Table};
+use crate::{LANES, Readable};
 
 /// Numbers aligned to a cache line. An entry is one number that every lane shares, or with [`Lanes::Along`] a vector.
 #[derive(Debug, Default)]
@@ -24,47 +25,57 @@ impl Factors {
         Self { numbers, start }
     }
 
-    /// The first `count` groups of `size` entries, over and over.
+    /// Groups of `size` entries, at each of `offsets`.
     #[inline(always)]
-    pub(super) fn cycle<const ALONG: bool>(&self, count: usize, size: usize) -> Cycle<'_, ALONG> {
-        let numbers = size * if ALONG { LANES } else { 1 };
-        let all = &self.numbers[self.start..][..count * numbers];
-        Cycle { all, rest: all, numbers }
+    pub(super) fn groups<'a, const ALONG: bool>(&'a self, offsets: Table<'a>, size: usize) -> Groups<'a> {
+        let numbers = Readable::from(&self.numbers[..]);
+        match ALONG {
+            true => Groups::Vectors(numbers.indexed(self.start, offsets, 1, (size, LANES))),
+            false => Groups::Numbers(numbers.indexed(self.start, offsets, 1, (size, 1))),
+        }
     }
 
     /// Number `index` of the groups of `size` entries.
     #[inline(always)]
-    pub(super) fn group<const ALONG: bool>(&self, index: usize, size: usize) -> Entries<'_, ALONG> {
+    pub(super) fn group<const ALONG: bool>(&self, index: usize, size: usize) -> Entries<'_> {
         let numbers = size * if ALONG { LANES } else { 1 };
-        Entries(&self.numbers[self.start + index * numbers..][..numbers])
-    }
-}
-
-pub(super) struct Cycle<'a, const ALONG: bool> {
-    all: &'a [f32],
-    rest: &'a [f32],
-    numbers: usize,
-}
-
-impl<'a, const ALONG: bool> Cycle<'a, ALONG> {
-    #[inline(always)]
-    pub fn next(&mut self) -> Entries<'a, ALONG> {
-        let (group, rest) = if self.rest.len() < self.numbers { self.all } else { self.rest }.split_at(self.numbers);
-        self.rest = rest;
-        Entries(group)
+        let group = Readable::from(&self.numbers[self.start + index * numbers..][..numbers]);
+        match ALONG {
+            true => Entries::Vectors(group.strided(0, LANES as isize, size)),
+            false => Entries::Numbers(group.strided(0, 1, size)),
+        }
     }
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Entries<'a, const ALONG: bool>(&'a [f32]);
+pub(super) enum Groups<'a> {
+    Numbers(Indexed<'a, 'a, false, 1>),
+    Vectors(Indexed<'a, 'a, false, LANES>),
+}
 
-impl<const ALONG: bool> Entries<'_, ALONG> {
+impl<'a> Groups<'a> {
+    #[inline(always)]
+    pub fn at(self, index: usize) -> Entries<'a> {
+        match self {
+            Self::Numbers(groups) => Entries::Numbers(groups.at(index)),
+            Self::Vectors(groups) => Entries::Vectors(groups.at(index)),
+        }
+    }
+}
+
+/// One group. Which kind it is, is known when a kernel is compiled.
+#[derive(Clone, Copy)]
+pub(super) enum Entries<'a> {
+    Numbers(Strided<'a, false, 1>),
+    Vectors(Strided<'a, false, LANES>),
+}
+
+impl Entries<'_> {
     #[inline(always)]
     pub fn real<S: Simd>(self, simd: S, entry: usize, part: usize) -> S::f32s {
-        if ALONG {
-            S::f32s::from_slice(simd, &self.0[entry * LANES + part..][..S::f32s::LEN])
-        } else {
-            S::f32s::splat(simd, self.0[entry])
+        match self {
+            Self::Numbers(numbers) => S::f32s::splat(simd, numbers.get(entry, 0)),
+            Self::Vectors(vectors) => vectors.load(simd, entry, part),
         }
     }
 

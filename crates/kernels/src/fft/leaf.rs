@@ -1,45 +1,97 @@
 //! The innermost butterflies, which have no twiddles. In a convolution they go forward, multiply and come back at once.
 
+use std::sync::atomic::{Ordering, compiler_fence};
+
 use fearless_simd::prelude::*;
 
+use super::Kind;
 use super::butterfly::{Butterflies, Points};
 use super::factors::Entries;
-use super::{Factors, Kind};
+use crate::Core;
 use crate::complex::{Complex, PAIR};
 use crate::level::parts;
-use crate::memory::{Indexed, OwnedTable};
-use crate::transpose::transpose_in_place;
-use crate::{Core, LANES};
-
-/// Some leaves of a transform.
-pub(super) struct Leaves<'a> {
-    pub base: usize,
-    /// Across the lanes, each leaf's first element, which the others follow. Along them, all 16 elements of each.
-    pub slots: &'a OwnedTable,
-    /// The number of the first leaf within the transform.
-    pub first: usize,
-}
+use crate::memory::{OwnedTable, Strided};
 
 /// One part of the lanes of one leaf.
 #[derive(Clone, Copy)]
-struct Leaf<'a, S: Simd, const R: usize, const ALONG: bool> {
+pub(super) struct Leaf<'a, S: Simd, const R: usize> {
     butterflies: Butterflies<S>,
-    points: Indexed<'a, 'a, true, PAIR>,
-    number: usize,
+    points: Strided<'a, true, PAIR>,
     part: usize,
 }
 
-impl<S: Simd, const R: usize, const ALONG: bool> Leaf<'_, S, R, ALONG> {
+impl<'a, S: Simd, const R: usize> Leaf<'a, S, R> {
     #[inline(always)]
-    fn load(self, point: usize) -> Complex<S> {
-        let (entry, item) = if ALONG { (point, 0) } else { (0, point) };
-        Complex::load(self.butterflies.simd, self.points.at(entry), item, self.part)
+    pub fn new(simd: S, points: Strided<'a, true, PAIR>, part: usize) -> Self {
+        Self { butterflies: Butterflies::new(simd), points, part }
     }
 
     #[inline(always)]
-    fn store(self, point: usize, value: Complex<S>) {
-        let (entry, item) = if ALONG { (point, 0) } else { (0, point) };
-        value.store(self.points.at(entry), item, self.part);
+    fn load(self, point: usize) -> Complex<S> {
+        Complex::load(self.butterflies.simd, self.points, point, self.part)
+    }
+
+    #[inline(always)]
+    pub fn store(self, point: usize, value: Complex<S>) {
+        value.store(self.points, point, self.part);
+    }
+
+    /// Transforms its points, and gives each to `store`.
+    #[inline(always)]
+    pub fn forward(self, store: impl Fn(usize, Complex<S>)) {
+        self.butterflies.forward::<R>(
+            #[inline(always)]
+            |k| self.load(k),
+            store,
+        );
+    }
+
+    /// Makes its points the inverse transform of those that `load` gives.
+    #[inline(always)]
+    pub fn inverse(self, load: impl Fn(usize) -> Complex<S>) {
+        self.butterflies.forward::<R>(
+            #[inline(always)]
+            |k| load(k).swapped(),
+            #[inline(always)]
+            |k, value| self.store(k, value.swapped()),
+        );
+    }
+
+    #[inline(always)]
+    fn filtered(self, value: Complex<S>, spectrum: Entries, point: usize) -> Complex<S> {
+        value.times(spectrum.complex(self.butterflies.simd, point, self.part))
+    }
+}
+
+impl<S: Simd> Leaf<'_, S, 16> {
+    /// Sixteen points do not fit the registers, so those from this one on wait in their own slots between the three steps
+    /// of a convolution. Left to itself, the compiler spills far more.
+    const KEPT: usize = 12;
+
+    /// The bits of [`Leaf::forward`], a product with `spectrum`, and [`Leaf::inverse`].
+    #[inline(always)]
+    pub fn convolve(self, spectrum: Entries) {
+        let (butterflies, mut kept) = (self.butterflies, self.butterflies.zeros());
+        unroll!(b < 4 => {
+            let mut x = self.four(&kept, 0, b, 4);
+            butterflies.simple::<4>(&mut x);
+            self.set_four(&mut kept, b, 4, &x);
+        });
+        unroll!(a < 4 => {
+            // The fences emit nothing. They keep the compiler from starting one row before it has finished the last.
+            compiler_fence(Ordering::SeqCst);
+            let mut x = self.four(&kept, Self::KEPT, 4 * a, 1);
+            butterflies.row::<4>(a, &mut x);
+            unroll!(b < 4 => x[b] = self.filtered(x[b], spectrum, 4 * b + a).swapped());
+            butterflies.simple::<4>(&mut x);
+            self.set_four(&mut kept, 4 * a, 1, &x);
+        });
+        compiler_fence(Ordering::SeqCst);
+        unroll!(b < 4 => {
+            let mut x = self.four(&kept, Self::KEPT, b, 4);
+            butterflies.row::<4>(b, &mut x);
+            unroll!(a < 4 => self.store(4 * a + b, x[a].swapped()));
+        });
     }
 
     /// Four points `step` apart from `first` on. The leaf's first `count` points are in `kept`, and the rest in memory.
@@ -55,123 +107,58 @@ impl<S: Simd, const R: usize, const ALONG: bool> Leaf<'_, S, R, ALONG> {
 
     /// The reverse of [`Leaf::four`].
     #[inline(always)]
-    fn set_four(self, kept: &mut Points<S>, count: usize, first: usize, step: usize, x: &Points<S>) {
+    fn set_four(self, kept: &mut Points<S>, first: usize, step: usize, x: &Points<S>) {
         unroll!(k < 4 => {
             let point = first + k * step;
-            if point < count { kept[point] = x[k] } else { self.store(point, x[k]) }
+            if point < Self::KEPT { kept[point] = x[k] } else { self.store(point, x[k]) }
         });
-    }
-
-    #[inline(always)]
-    fn filtered(self, value: Complex<S>, spectrum: Entries<ALONG>, point: usize) -> Complex<S> {
-        value.times(spectrum.complex(self.butterflies.simd, point, self.part))
     }
 }
 
-/// Evaluates `$body`, which does `$transforms` butterflies, for each part of each leaf.
+/// Some leaves of a transform that lies across the lanes.
+pub(super) struct Leaves<'a> {
+    pub base: usize,
+    /// Where each leaf's first element is. The others follow it.
+    pub offsets: &'a OwnedTable,
+    /// The number of the first leaf within the transform.
+    pub first: usize,
+}
+
+/// Evaluates `$body`, which does `$transforms` butterflies of `$radix` points, for each part of each leaf.
 macro_rules! sweep {
-    ($core:ident, $leaves:ident, $transforms:literal, $leaf:ident => $body:expr) => {
+    ($core:ident, $leaves:ident, $radix:tt * $transforms:literal, $number:pat, $leaf:ident => $body:expr) => {
         dispatch!($core.level, simd => {
-            let (entries, items) = if ALONG { (R, 1) } else { (1, R) };
-            let all = $core.local.indexed($leaves.base, $leaves.slots.table(), PAIR, (items, PAIR));
-            for index in 0..$leaves.slots.len() / entries {
-                let (butterflies, points) = (Butterflies::new(simd), all.entries(index * entries, entries));
+            let all = $core.local.indexed($leaves.base, $leaves.offsets.table(), 1, ($radix, PAIR));
+            for index in 0..$leaves.offsets.len() {
                 for part in parts(simd) {
-                    let $leaf = Leaf::<_, R, ALONG> { butterflies, points, number: $leaves.first + index, part };
+                    let ($number, $leaf) = ($leaves.first + index, Leaf::<_, $radix>::new(simd, all.at(index), part));
                     $body;
                 }
-                $core.prefetch.advance($transforms * R);
+                $core.prefetch.advance($transforms * $radix);
             }
         })
     };
 }
 
 impl Leaves<'_> {
-    pub fn run<const R: usize, const ALONG: bool>(&self, core: &mut Core, kind: Kind) {
+    #[inline(never)]
+    pub fn run<const R: usize>(&self, core: &mut Core, kind: Kind) {
         match kind {
-            Kind::Forward => self.forward::<R, ALONG>(core),
-            Kind::Inverse => self.inverse::<R, ALONG>(core),
-            Kind::Convolve(spectrum) => self.convolve::<R, ALONG>(core, spectrum),
-        }
-    }
-
-    #[inline(never)]
-    fn forward<const R: usize, const ALONG: bool>(&self, core: &mut Core) {
-        sweep!(core, self, 1, leaf => leaf.butterflies.forward::<R>(
-            #[inline(always)]
-            |k| leaf.load(k),
-            #[inline(always)]
-            |k, value| leaf.store(k, value),
-        ));
-    }
-
-    #[inline(never)]
-    fn inverse<const R: usize, const ALONG: bool>(&self, core: &mut Core) {
-        sweep!(core, self, 1, leaf => leaf.butterflies.forward::<R>(
-            #[inline(always)]
-            |k| leaf.load(k).swapped(),
-            #[inline(always)]
-            |k, value| leaf.store(k, value.swapped()),
-        ));
-    }
-
-    /// The bits of [`Leaves::forward`], a product with `spectrum`, and [`Leaves::inverse`].
-    #[inline(never)]
-    fn convolve<const R: usize, const ALONG: bool>(&self, core: &mut Core, spectrum: &Factors) {
-        if const { R != 16 } {
-            sweep!(core, self, 1, leaf => {
-                let spectrum = spectrum.group(leaf.number, 2 * R);
-                leaf.butterflies.forward::<R>(
-                    #[inline(always)]
-                    |k| leaf.load(k),
-                    #[inline(always)]
-                    |k, value| leaf.store(k, leaf.filtered(value, spectrum, k)),
-                );
-            });
-            return self.inverse::<R, ALONG>(core);
-        }
-        // Sixteen points do not fit the registers, so the last four wait in their own slots between the three steps.
-        // Left to itself, the compiler spills far more.
-        const KEPT: usize = 12;
-        sweep!(core, self, 2, leaf => {
-            let (spectrum, mut kept) = (spectrum.group(leaf.number, 2 * R), leaf.butterflies.zeros());
-            unroll!(b < 4 => {
-                let mut x = leaf.four(&kept, 0, b, 4);
-                leaf.butterflies.column::<4>(b, &mut x);
-                leaf.set_four(&mut kept, KEPT, b, 4, &x);
-            });
-            unroll!(a < 4 => {
-                let mut x = leaf.four(&kept, KEPT, 4 * a, 1);
-                leaf.butterflies.simple::<4>(&mut x);
-                unroll!(b < 4 => x[b] = leaf.filtered(x[b], spectrum, 4 * b + a).swapped());
-                leaf.butterflies.column::<4>(a, &mut x);
-                leaf.set_four(&mut kept, KEPT, 4 * a, 1, &x);
-            });
-            unroll!(b < 4 => {
-                let mut x = leaf.four(&kept, KEPT, b, 4);
-                leaf.butterflies.simple::<4>(&mut x);
-                unroll!(a < 4 => leaf.store(4 * a + b, x[a].swapped()));
-            });
-        });
-    }
-
-    /// Along the lanes, a leaf's points start out in one element. This gives each of 16 leaves a lane, or undoes that.
-    #[inline(never)]
-    pub fn transpose(&self, core: &mut Core) {
-        dispatch!(core.level, simd => {
-            let all = core.local.indexed::<LANES>(self.base, self.slots.table(), PAIR, (2, LANES));
-            for tile in 0..self.slots.len() / LANES {
-                let rows = all.entries(tile * LANES, LANES);
-                unroll!(plane < 2 => transpose_in_place(
-                    simd,
-                    #[inline(always)]
-                    |row, at| rows.at(row).load(simd, plane, at),
-                    #[inline(always)]
-                    |row, at, vector| rows.at(row).store(plane, at, vector),
-                ));
-                core.prefetch.advance(LANES);
+            Kind::Forward => {
+                sweep!(core, self, R * 1, _, leaf => inlined!(leaf.forward(|k, value| leaf.store(k, value))))
             }
-        });
+            Kind::Inverse => sweep!(core, self, R * 1, _, leaf => inlined!(leaf.inverse(|k| leaf.load(k)))),
+            Kind::Convolve(spectrum) if const { R == 16 } => {
+                sweep!(core, self, 16 * 2, number, leaf => leaf.convolve(spectrum.group::<false>(number, 2 * R)));
+            }
+            Kind::Convolve(spectrum) => {
+                sweep!(core, self, R * 1, number, leaf => {
+                    let spectrum = spectrum.group::<false>(number, 2 * R);
+                    inlined!(leaf.forward(|k, value| leaf.store(k, leaf.filtered(value, spectrum, k))));
+                });
+                self.run::<R>(core, Kind::Inverse);
+            }
+        }
     }
 }
 

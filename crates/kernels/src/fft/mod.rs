@@ -10,15 +10,17 @@ mod factors;
 mod leaf;
 mod pass;
 mod radices;
+mod square;
 #[cfg(test)]
 mod tests;
 
 pub use factors::Factors;
 
 use self::leaf::Leaves;
+use self::square::Squares;
 use crate::complex::PAIR;
 use crate::memory::OwnedTable;
-use crate::transfer::Packing;
+use crate::transfer::{Outlet, Packing};
 use crate::{Core, LANES, Readable};
 
 /// Complex elements that any current processor's L1 holds.
@@ -55,8 +57,9 @@ struct Pass {
     radix: usize,
     /// Slots between the smaller blocks, padding included.
     stride: u32,
-    /// The slot of the first point of each butterfly that one call does.
-    slots: OwnedTable,
+    /// For each butterfly that one call does, where its first point is, and where its twiddles are.
+    offsets: OwnedTable,
+    twiddle_offsets: OwnedTable,
     twiddles: Factors,
     /// Butterflies in a block, after which the twiddles repeat.
     period: usize,
@@ -152,6 +155,10 @@ fn slots_of<'a>(digits: impl Iterator<Item = &'a (usize, u32)>) -> Vec<u32> {
     })
 }
 
+fn offsets_of(slots: Vec<u32>) -> OwnedTable {
+    OwnedTable::new(slots.into_iter().map(|slot| slot * PAIR as u32).collect())
+}
+
 /// The signal in system memory, as runs of [`Layout::leg_length`] elements whose lanes adjoin.
 pub struct Legs<'a> {
     pub starts: [(Readable<'a>, usize); LANES],
@@ -164,6 +171,13 @@ impl Default for Legs<'_> {
     fn default() -> Self {
         Self { starts: [(Readable::from(&[][..]), 0); LANES], step: 0, packing: Packing::Planar }
     }
+}
+
+/// System memory that takes the spectrum of a row along the lanes, in place of the buffer.
+pub struct Target<'a> {
+    pub outlet: Outlet<'a>,
+    /// From [`Fft::target_order`].
+    pub order: &'a [u32],
 }
 
 #[derive(Clone, Copy)]
@@ -192,8 +206,8 @@ pub struct Fft {
     layout: Layout,
     passes: Vec<Pass>,
     /// The leaves of a block that fits L1; with [`Lanes::Along`], all elements in the order of their frequencies'
-    /// residues, in chunks that fit L1.
-    leaf_slots: Vec<OwnedTable>,
+    /// residues.
+    leaf_offsets: OwnedTable,
 }
 
 impl Fft {
@@ -212,39 +226,39 @@ impl Fft {
                     let (butterfly, leg) = (entry / 2 / (radix - 1), entry / 2 % (radix - 1) + 1);
                     roots[(butterfly * width + lane) * leg * blocks][entry % 2]
                 });
+                let (slots, size) = (layout.slots_in_call(depth), 2 * (radix - 1) * width);
                 Pass {
                     radix,
                     stride,
-                    slots: OwnedTable::new(layout.slots_in_call(depth)),
+                    twiddle_offsets: OwnedTable::new(
+                        (0..slots.len()).map(|index| (index % period * size) as u32).collect(),
+                    ),
+                    offsets: offsets_of(slots),
                     twiddles,
                     period,
                     weight: if depth >= layout.depth_in_l1() { radix } else { 0 },
                 }
             })
             .collect();
-        let leaf_slots = if lanes == Lanes::Along {
-            slots_of(layout.digits.iter().rev())
-                .chunks(ELEMENTS_IN_L1 / 2)
-                .map(|chunk| OwnedTable::new(chunk.to_vec()))
-                .collect()
-        } else {
-            vec![OwnedTable::new(layout.slots_in_call(layout.twiddled_passes()))]
+        let leaf_slots = match lanes {
+            Lanes::Along => slots_of(layout.digits.iter().rev()),
+            Lanes::Across => layout.slots_in_call(layout.twiddled_passes()),
         };
-        Self { layout, passes, leaf_slots }
+        Self { layout, passes, leaf_offsets: offsets_of(leaf_slots) }
     }
 
     /// The table for [`Work::window`], from each point's weight. The layout must have a [`Layout::leg_length`].
     pub fn window(&self, weight: impl Fn(usize) -> f32) -> Factors {
         let (pass, width) = (&self.passes[0], self.layout.lanes.points_per_element());
         Factors::new(self.layout.lanes, self.layout.length / width, |entry, lane| {
-            weight((entry % pass.radix * pass.slots.len() + entry / pass.radix) * width + lane)
+            weight((entry % pass.radix * pass.offsets.len() + entry / pass.radix) * width + lane)
         })
     }
 
     /// The table for [`Kind::Convolve`], from each frequency's real and imaginary part.
     pub fn spectrum(&self, factor: impl Fn(usize) -> [f32; 2]) -> Factors {
         let (slots, width) = (self.layout.spectrum_slots(), self.layout.lanes.points_per_element());
-        // Leaves are visited in the order of their slots, or of `leaf_slots`.
+        // Leaves are visited in the order of their slots, or of `leaf_offsets`.
         let mut visits: Vec<usize> = (0..slots.len()).collect();
         match self.layout.lanes {
             Lanes::Across => visits.sort_unstable_by_key(|element| slots[*element]),
@@ -255,8 +269,14 @@ impl Fft {
         })
     }
 
-    /// Does `work` on the buffer at `base`. With a `source`, the buffer's own contents are ignored.
-    pub fn run(&self, core: &mut Core, base: usize, source: Option<&Legs>, work: &Work) {
+    /// The table for [`Target::order`], from the outlet's element for each slot.
+    pub fn target_order(&self, elements: &[u32]) -> Vec<u32> {
+        slots_of(self.layout.digits.iter().rev()).into_iter().map(|slot| elements[slot as usize]).collect()
+    }
+
+    /// Does `work` on the buffer at `base`. With a `source`, the buffer's own contents are ignored. Only a forward
+    /// transform along the lanes may have a `target`.
+    pub fn run(&self, core: &mut Core, base: usize, source: Option<&Legs>, target: Option<&Target>, work: &Work) {
         let (forward, inverse) = (!matches!(work.kind, Kind::Inverse), !matches!(work.kind, Kind::Forward));
         if self.layout.lanes == Lanes::Across {
             self.descend::<false>(core, 0, base, 0, source, work);
@@ -269,16 +289,7 @@ impl Fft {
         if forward {
             self.descend::<true>(core, 0, base, 0, source, &Work { kind: Kind::Forward, ..*work });
         }
-        for (chunk, slots) in self.leaf_slots.iter().enumerate() {
-            let leaves = &Leaves { base, slots, first: chunk * ELEMENTS_IN_L1 / 2 / LANES };
-            if forward {
-                leaves.transpose(core);
-            }
-            leaves.run::<LANES, true>(core, work.kind);
-            if inverse {
-                leaves.transpose(core);
-            }
-        }
+        Squares { base, offsets: &self.leaf_offsets }.run(core, work.kind, target);
         if inverse {
             self.descend::<true>(core, 0, base, 0, None, &Work { kind: Kind::Inverse, ..*work });
         }
@@ -297,8 +308,8 @@ impl Fft {
     ) {
         let Some(pass) = self.passes.get(depth) else {
             if let (false, Some(&(radix, _))) = (ALONG, self.layout.digits.last()) {
-                let leaves = Leaves { base, slots: &self.leaf_slots[0], first: block * self.leaf_slots[0].len() };
-                with_radix!(radix, R => leaves.run::<R, false>(core, work.kind));
+                let leaves = Leaves { base, offsets: &self.leaf_offsets, first: block * self.leaf_offsets.len() };
+                with_radix!(radix, R => leaves.run::<R>(core, work.kind));
             }
             return;
         };

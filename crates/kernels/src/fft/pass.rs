@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 
 use super::butterfly::Butterflies;
-use super::factors::{Cycle, Entries, Factors};
+use super::factors::{Entries, Factors, Groups};
 use super::{Legs, Pass};
 use crate::complex::{Complex, PAIR};
 use crate::level::parts;
@@ -15,13 +15,14 @@ impl Pass {
     /// The points of each butterfly.
     #[inline(always)]
     fn butterflies<'a, const R: usize>(&self, local: Writable<'a>, base: usize) -> Indexed<'a, '_, true, PAIR> {
-        local.indexed(base, self.slots.table(), PAIR, (R, self.stride as usize * PAIR))
+        local.indexed(base, self.offsets.table(), 1, (R, self.stride as usize * PAIR))
     }
 
     /// The twiddles of each butterfly.
     #[inline(always)]
-    fn twiddles<const R: usize, const ALONG: bool>(&self) -> Cycle<'_, ALONG> {
-        self.twiddles.cycle(self.period, 2 * (R - 1))
+    fn twiddles<const R: usize, const ALONG: bool>(&self) -> Groups<'_> {
+        assert!(self.twiddle_offsets.len() == self.offsets.len());
+        self.twiddles.groups::<ALONG>(self.twiddle_offsets.table(), 2 * (R - 1))
     }
 
     /// Butterflies, then twiddles. The points come from `source` if there is one, and are tapered by `window`.
@@ -49,13 +50,13 @@ impl Pass {
         source: Option<&Legs>,
         window: Option<&Factors>,
     ) {
-        let count = self.slots.len();
+        let count = self.offsets.len();
         let remote = source.map(|legs| Bundle::<false, PAIR, R>::new(legs.step, count, |leg| legs.starts[leg]));
         let interleaved = source.is_some_and(|legs| legs.packing == Packing::Interleaved);
         let (points, butterflies) = (self.butterflies::<R>(core.local, base), Butterflies::new(simd));
-        let (mut cycle, weight) = (self.twiddles::<R, ALONG>(), self.weight);
+        let (all_twiddles, weight) = (self.twiddles::<R, ALONG>(), self.weight);
         for index in 0..count {
-            let (legs, twiddles) = (points.at(index), cycle.next());
+            let (legs, twiddles) = (points.at(index), all_twiddles.at(index));
             for part in parts(simd) {
                 let mut x = butterflies.zeros();
                 match &remote {
@@ -106,9 +107,9 @@ impl Pass {
         first_leg: usize,
     ) {
         let (points, butterflies) = (self.butterflies::<R>(core.local, base), Butterflies::new(simd));
-        let (mut cycle, weight) = (self.twiddles::<R, ALONG>(), self.weight);
-        for index in 0..self.slots.len() {
-            let (legs, twiddles) = (points.at(index), cycle.next());
+        let (all_twiddles, weight) = (self.twiddles::<R, ALONG>(), self.weight);
+        for index in 0..self.offsets.len() {
+            let (legs, twiddles) = (points.at(index), all_twiddles.at(index));
             for part in parts(simd) {
                 butterflies.forward::<R>(
                     #[inline(always)]
@@ -127,12 +128,6 @@ impl Pass {
 }
 
 #[inline(always)]
-fn twiddled<S: Simd, const ALONG: bool>(
-    simd: S,
-    value: Complex<S>,
-    twiddles: Entries<ALONG>,
-    leg: usize,
-    part: usize,
-) -> Complex<S> {
+fn twiddled<S: Simd>(simd: S, value: Complex<S>, twiddles: Entries, leg: usize, part: usize) -> Complex<S> {
     if leg == 0 { value } else { value.times(twiddles.complex(simd, leg - 1, part)) }
 }

@@ -1,34 +1,43 @@
 use rustfft::num_complex::Complex64;
 
 use super::*;
+use crate::transfer::{Patch, Starts};
 use crate::{Level, Prefetch, uniform};
 
 fn signal(length: usize, row: usize) -> Vec<[f32; 2]> {
     (0..length).map(|point| [0, 1].map(|part| uniform(row as u64, 2 * point as u64 + part) - 0.5)).collect()
 }
 
-/// Does `work` on the rows that one buffer holds, with junk in its padding, and returns the last row.
+fn place(lanes: Lanes, slots: &[u32], row: usize, point: usize) -> usize {
+    match lanes {
+        Lanes::Across => slots[point] as usize * PAIR + row,
+        Lanes::Along => slots[point / LANES] as usize * PAIR + point % LANES,
+    }
+}
+
+/// A buffer whose rows lie in `slots`, with junk in its padding.
+fn filled(layout: &Layout, slots: &[u32]) -> Vec<f32> {
+    let mut local = vec![f32::NAN; layout.slot_count() * PAIR];
+    for row in 0..LANES {
+        for (point, [re, im]) in signal(layout.length(), row).into_iter().enumerate() {
+            let at = place(layout.lanes(), slots, row, point);
+            (local[at], local[at + LANES]) = (re, im);
+        }
+    }
+    local
+}
+
+/// Does `works` on the rows that one buffer holds, and returns the last row.
 fn transform(level: Level, length: usize, lanes: Lanes, works: &[Work]) -> Vec<[f32; 2]> {
     let layout = Layout::new(length, lanes);
     let order = |spectral| if spectral { layout.spectrum_slots() } else { layout.signal_slots() };
-    let place = |slots: &[u32], row: usize, point: usize| match lanes {
-        Lanes::Across => slots[point] as usize * PAIR + row,
-        Lanes::Along => slots[point / LANES] as usize * PAIR + point % LANES,
-    };
-    let mut local = vec![f32::NAN; layout.slot_count() * PAIR];
-    let slots = order(matches!(works[0].kind, Kind::Inverse));
-    for row in 0..LANES {
-        for (point, [re, im]) in signal(length, row).into_iter().enumerate() {
-            local[place(&slots, row, point)] = re;
-            local[place(&slots, row, point) + LANES] = im;
-        }
-    }
+    let mut local = filled(&layout, &order(matches!(works[0].kind, Kind::Inverse)));
     let (fft, mut prefetch) = (Fft::new(layout.clone()), Prefetch::default());
     for work in works {
-        fft.run(&mut Core { level, local: local.as_mut_slice().into(), prefetch: &mut prefetch }, 0, None, work);
+        fft.run(&mut Core { level, local: local.as_mut_slice().into(), prefetch: &mut prefetch }, 0, None, None, work);
     }
     let slots = order(matches!(works[works.len() - 1].kind, Kind::Forward));
-    (0..length).map(|point| place(&slots, LANES - 1, point)).map(|at| [local[at], local[at + LANES]]).collect()
+    (0..length).map(|point| place(lanes, &slots, LANES - 1, point)).map(|at| [local[at], local[at + LANES]]).collect()
 }
 
 const FORWARD: Work = Work { kind: Kind::Forward, window: None, scale: None, first_needed: 0 };
@@ -66,6 +75,32 @@ fn both_layouts_give_the_same_bits() {
                 [FORWARD, INVERSE, convolve].map(|work| transform(level, length, lanes, &[work]))
             });
             assert!(across == along, "{length} points, {}", level.name());
+        }
+    }
+}
+
+#[test]
+fn a_target_takes_the_spectrum_in_order() {
+    for level in Level::available() {
+        for (length, streaming) in [(256, false), (768, true), (4096, false)] {
+            let (layout, mut prefetch) = (Layout::new(length, Lanes::Along), Prefetch::default());
+            let mut elements = vec![u32::MAX; layout.slot_count()];
+            (0..).zip(layout.spectrum_slots()).for_each(|(element, slot)| elements[slot as usize] = element);
+            let (mut local, fft) = (filled(&layout, &layout.signal_slots()), Fft::new(layout));
+
+            let mut memory = vec![f32::NAN; 2 * length + LANES];
+            let first = memory.as_ptr().align_offset(LANES * size_of::<f32>());
+            let (starts, step) = (Starts::Even { first, step: 2 }, PAIR as isize);
+            let block_step = LANES as isize * step;
+            let patch = Patch { packing: Packing::Interleaved, present: u16::MAX, starts, step, block_step };
+            let outlet = Outlet::new(memory.as_mut_slice().into(), &patch, length / LANES, streaming).unwrap();
+            let target = Target { outlet, order: &fft.target_order(&elements) };
+            let core = &mut Core { level, local: local.as_mut_slice().into(), prefetch: &mut prefetch };
+            fft.run(core, 0, None, Some(&target), &FORWARD);
+            crate::finish_streaming();
+
+            let expected = transform(level, length, Lanes::Along, &[FORWARD]);
+            assert!(memory[first..][..2 * length] == *expected.as_flattened(), "{length} points, {}", level.name());
         }
     }
 }

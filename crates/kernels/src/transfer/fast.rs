@@ -3,7 +3,7 @@
 use fearless_simd::{f32x16, prelude::*};
 
 use super::patch::Stretch;
-use super::{Packing, Patch, Slots};
+use super::{Outlet, Packing, Patch, Slots};
 use crate::complex::{Complex, PAIR};
 use crate::level::parts;
 use crate::memory::{Indexed, Strided, Table};
@@ -53,33 +53,22 @@ pub(super) fn get_vectors(core: &mut Core, memory: Readable, patch: &Patch, to: 
     });
 }
 
-pub(super) fn put_vectors<const STREAMING: bool>(core: &mut Core, from: Slots, memory: Writable, patch: &Patch) {
-    dispatch!(core.level, simd => put_each::<_, STREAMING>(simd, core, from, memory, patch));
+pub(super) fn put_complex_vectors(core: &mut Core, from: Slots, outlet: Outlet) {
+    with_store!(outlet, store => dispatch!(core.level, simd => {
+        let to = store.elements(outlet).window(0, from.slots.len());
+        inlined!(each_element(core, from, |element, from| store.element(simd, from, to, element)));
+    }));
 }
 
-#[inline(always)]
-fn put_each<S: Simd, const STREAMING: bool>(simd: S, core: &mut Core, from: Slots, memory: Writable, patch: &Patch) {
+pub(super) fn put_real_vectors<const STREAMING: bool>(core: &mut Core, from: Slots, memory: Writable, patch: &Patch) {
+    #[inline(always)]
+    fn put<S: Simd, const STREAMING: bool>(simd: S, core: &mut Core, from: Slots, to: Strided<true, LANES>) {
+        inlined!(each_element(core, from, |element, from: Strided<true, LANES>| for part in parts(simd) {
+            to.put::<S, STREAMING>(element, part, from.load(simd, 0, part));
+        }));
+    }
     let count = from.slots.len();
-    if patch.packing == Packing::Real {
-        let to = memory.strided::<LANES>(patch.start(0), patch.step, count);
-        return inlined!(each_element(core, from, |element, from: Strided<true, LANES>| for part in parts(simd) {
-            to.put::<S, STREAMING>(element, part, from.load(simd, 0, part));
-        }));
-    }
-    let to = memory.strided::<PAIR>(patch.start(0), patch.step, count);
-    if patch.packing == Packing::Interleaved {
-        return inlined!(each_element(core, from, |element, from| for part in parts(simd) {
-            let Complex { re, im } = Complex::load(simd, from, 0, part);
-            let (low, high) = re.interleave(im);
-            to.put::<S, STREAMING>(element, 2 * part, low);
-            to.put::<S, STREAMING>(element, 2 * part + S::f32s::LEN, high);
-        }));
-    }
-    inlined!(each_element(core, from, |element, from: Strided<true, PAIR>| {
-        for part in (0..PAIR).step_by(S::f32s::LEN) {
-            to.put::<S, STREAMING>(element, part, from.load(simd, 0, part));
-        }
-    }));
+    dispatch!(core.level, simd => put::<_, STREAMING>(simd, core, from, memory.strided(patch.start(0), patch.step, count)));
 }
 
 /// The local side of a stretch. Each element has `WIDTH` numbers, and gives `VECTORS` rows of a square: 2 if parts
@@ -199,6 +188,8 @@ fn put_turned<S: Simd, const WIDTH: usize, const VECTORS: usize, const STREAMING
     stretch: Stretch,
 ) {
     let rows = patch.rows(memory, stretch);
+    // Spares each store its own check.
+    unroll!(lane < LANES => assert!(!STREAMING || rows.run(lane).starts_lines()));
     for square in 0..stretch.squares {
         let sources = squares.square(square);
         transpose(

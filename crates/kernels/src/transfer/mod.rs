@@ -3,10 +3,14 @@
 //! Any patch can be moved number by number. Two cases are faster: lanes that are neighbours in memory move as vectors,
 //! and elements that are neighbours, or for a get nearly so, move through a transpose.
 
+#[macro_use]
+mod outlet;
 mod fast;
 mod patch;
 
 use fearless_simd::{f32x16, prelude::*};
+pub use outlet::Outlet;
+pub(crate) use outlet::Store;
 pub use patch::{MOST_SPACING, Packing, Patch, Starts};
 
 use crate::memory::{Indexed, Table};
@@ -56,16 +60,18 @@ pub fn get(core: &mut Core, memory: Readable, patch: &Patch, to: Slots) {
 /// Copies `from` to `patch` of `memory`; past the caches where it can, if `streaming`.
 pub fn put(core: &mut Core, from: Slots, memory: Writable, patch: &Patch, streaming: bool) {
     let (count, mut done) = (from.slots.len(), 0);
+    if let Some(outlet) = Outlet::new(memory, patch, count, streaming) {
+        return fast::put_complex_vectors(core, from, outlet);
+    }
     let streaming = streaming && patch.fills_lines(memory, count);
     if patch.lanes_adjoin() {
         return match streaming {
-            true => fast::put_vectors::<true>(core, from, memory, patch),
-            false => fast::put_vectors::<false>(core, from, memory, patch),
+            true => fast::put_real_vectors::<true>(core, from, memory, patch),
+            false => fast::put_real_vectors::<false>(core, from, memory, patch),
         };
     }
     if patch.elements_adjoin(count) {
         let (stretches, left) = patch.stretches(count);
-
         for stretch in stretches.into_iter().filter(|stretch| stretch.squares > 0) {
             match (streaming, patch.present == u16::MAX) {
                 (true, _) => fast::put_squares::<true, true>(core, from, memory, patch, stretch),

@@ -1,4 +1,4 @@
-//! Lets elementwise steps do their own gets and puts, where those move whole vectors.
+//! Lets elementwise steps do their own gets and puts, and transforms their puts, where those move whole vectors.
 
 use gedae_kernels::LANES;
 use gedae_kernels::map::Ports;
@@ -26,11 +26,14 @@ pub(in crate::plan) fn fuse(code: &mut Code, tiling: &Tiling, inputs: &[Access],
             absorb(code, reader, index);
         }
     }
-    if let [.., Step { work: Work::Map(map), .. }, Step { work: Work::Put(place), .. }] = &mut code.steps[..]
+    if let [.., Step { work: last, .. }, Step { work: Work::Put(place), .. }] = &mut code.steps[..]
         && in_vectors(put)
-        && map.put_order(place).is_some()
     {
-        map.put = Some(place.clone());
+        match last {
+            Work::Map(map) if map.put_order(place).is_some() => map.put = Some(place.clone()),
+            Work::Transform(transform) if transform.put_order(place).is_some() => transform.put = Some(place.clone()),
+            _ => return,
+        }
         absorb(code, code.steps.len() - 2, code.steps.len() - 1);
     }
 }
@@ -45,10 +48,10 @@ fn reads_whole(map: &Map, place: &Place) -> bool {
             .all(|operand| operand.offset < pitch && operand.step == pitch)
 }
 
-/// Removes the step `transfer`, whose work the step `map` now does.
-fn absorb(code: &mut Code, map: usize, transfer: usize) {
+/// Removes the step `transfer`, whose work the step `heir` now does.
+fn absorb(code: &mut Code, heir: usize, transfer: usize) {
     let mut others = code.steps[transfer].boxes.clone();
-    let boxes = &mut code.steps[map].boxes;
+    let boxes = &mut code.steps[heir].boxes;
     others.retain(|id| !boxes.contains(id));
     boxes.extend(others);
     code.steps.remove(transfer);

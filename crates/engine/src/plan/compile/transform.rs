@@ -104,6 +104,7 @@ impl Compiler<'_> {
             spectrum,
             inverse,
             first_needed: self.first_needed(value),
+            put: None,
         };
         self.step(Work::Transform(transform), boxes, flops);
         Row { place: result, owned: true }
