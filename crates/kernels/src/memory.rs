@@ -100,6 +100,14 @@ impl<'a, const WRITABLE: bool> Memory<'a, WRITABLE> {
         Indexed { first: self.strided(base, leg_step as isize, legs), slots, pitch }
     }
 
+    /// As [`Memory::strided`], for items whose `width` is known only now.
+    #[inline(always)]
+    pub(crate) fn ragged(self, offset: usize, width: usize, step: isize, count: usize) -> Ragged<'a, WRITABLE> {
+        let checked = if width == 0 { 0 } else { count };
+        self.strided::<1>(offset.saturating_add(width.saturating_sub(1)), step, checked);
+        Ragged { firsts: Strided { count, ..self.strided(offset, step, checked) }, width }
+    }
+
     /// The one item at `offset`.
     #[inline(always)]
     pub(crate) fn item<const WIDTH: usize>(self, offset: usize) -> Strided<'a, WRITABLE, WIDTH> {
@@ -189,6 +197,45 @@ impl<const WIDTH: usize> Strided<'_, true, WIDTH> {
         } else {
             self.store(item, at, value);
         }
+    }
+}
+
+/// Evenly spaced items of any one width, all inside one [`Memory`]. A vector may overhang an item's ends.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Ragged<'a, const WRITABLE: bool> {
+    firsts: Strided<'a, WRITABLE, 1>,
+    width: usize,
+}
+
+impl<const WRITABLE: bool> Ragged<'_, WRITABLE> {
+    /// Where a vector `at` numbers into `item` starts, and a bit for each of its lanes that lies inside the item.
+    #[inline(always)]
+    fn overlap(self, item: usize, at: isize) -> (*mut f32, u16) {
+        let before = |end: isize| !(u32::MAX << end.saturating_sub(at).clamp(0, LANES as isize)) as u16;
+        (self.firsts.pointer::<f32>(item, 0).wrapping_offset(at), before(self.width as isize) & !before(0))
+    }
+
+    /// Gives zeros beyond the item's end.
+    #[inline(always)]
+    pub fn load<S: Simd>(self, simd: S, item: usize, at: usize) -> S::f32s {
+        let (pointer, lanes) = self.overlap(item, at as isize);
+        // SAFETY: the lanes that are read lie inside the item, and so inside the memory.
+        unsafe {
+            match self.width.saturating_sub(at) >= S::f32s::LEN {
+                true => pointer.cast::<S::f32s>().read_unaligned(),
+                false => processor::load_lanes(simd, pointer, lanes),
+            }
+        }
+    }
+}
+
+impl Ragged<'_, true> {
+    /// Leaves out the lanes that lie outside the item.
+    #[inline(always)]
+    pub fn store<S: Simd>(self, simd: S, item: usize, at: isize, value: S::f32s) {
+        let (pointer, lanes) = self.overlap(item, at);
+        // SAFETY: these lanes lie inside the item, and so inside the memory, which is writable and lent to no reference.
+        unsafe { processor::store_lanes(simd, pointer, lanes, value) }
     }
 }
 

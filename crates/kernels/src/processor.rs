@@ -50,6 +50,57 @@ pub(crate) unsafe fn stream<S: Simd>(to: *mut S::f32s, value: S::f32s) {
     }
 }
 
+/// Loads the lanes of a vector at `from` whose bit in `lanes` is set. The others are zero.
+///
+/// # Safety
+/// Those lanes must be readable. The others need not exist.
+#[inline(always)]
+pub(crate) unsafe fn load_lanes<S: Simd>(simd: S, from: *const f32, lanes: u16) -> S::f32s {
+    // SAFETY: the caller vouches for the lanes, and a masked load touches no others. A native vector of each size exists
+    // only at a level that has the load of that size, and all the types are plain numbers.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        use std::mem::transmute_copy;
+        match size_of::<S::f32s>() {
+            64 => return transmute_copy(&x86::_mm512_maskz_loadu_ps(lanes, from)),
+            32 => return transmute_copy(&x86::_mm256_maskload_ps(from, transmute_copy(&signs(simd, lanes)))),
+            _ => {}
+        }
+    }
+    // SAFETY: the caller vouches for these lanes.
+    S::f32s::from_fn(simd, |lane| if lanes >> lane & 1 == 1 { unsafe { *from.wrapping_add(lane) } } else { 0.0 })
+}
+
+/// Stores the lanes of `value` whose bit in `lanes` is set.
+///
+/// # Safety
+/// Those lanes of a vector at `to` must be writable. The others need not exist.
+#[inline(always)]
+pub(crate) unsafe fn store_lanes<S: Simd>(simd: S, to: *mut f32, lanes: u16, value: S::f32s) {
+    // SAFETY: as for `load_lanes`.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        use std::mem::transmute_copy;
+        match size_of::<S::f32s>() {
+            64 => return x86::_mm512_mask_storeu_ps(to, lanes, transmute_copy(&value)),
+            32 => return x86::_mm256_maskstore_ps(to, transmute_copy(&signs(simd, lanes)), transmute_copy(&value)),
+            _ => {}
+        }
+    }
+    let _ = simd;
+    for lane in (0..S::f32s::LEN).filter(|lane| lanes >> lane & 1 == 1) {
+        // SAFETY: the caller vouches for this lane.
+        unsafe { *to.wrapping_add(lane) = value[lane] };
+    }
+}
+
+/// A mask as AVX2 takes it: negative in these `lanes`.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn signs<S: Simd>(simd: S, lanes: u16) -> S::i32s {
+    S::mask32s::from_bitmask(simd, lanes.into()).select(S::i32s::splat(simd, -1), S::i32s::splat(simd, 0))
+}
+
 /// Applies a pair of x86 shuffles to native vectors of 64 or 32 bytes, and returns their results.
 macro_rules! wide_shuffles {
     ($a:ident, $b:ident, $($bytes:literal => $low:expr, $high:expr;)*) => {

@@ -2,7 +2,7 @@
 
 use gedae_kernels::LANES;
 use gedae_kernels::fft::Lanes;
-use gedae_kernels::transfer::MOST_SPACING;
+use gedae_kernels::transfer::{FARTHEST_LANES, MOST_SPACING};
 use gedae_primitives::ir::{Axis, Op};
 
 use super::Context;
@@ -15,6 +15,9 @@ use crate::schedule::{Access, BufferId, Span};
 /// Costs, in copies of one complex vector.
 const VECTOR: f64 = 1.0;
 const TRANSPOSE: f64 = 1.5;
+/// Moving only some lanes of a vector, and for a get each further vector that they are shuffled out of.
+const MASKED: f64 = 2.0;
+const SHUFFLE: f64 = 0.5;
 const LANE_BY_LANE: f64 = 12.0;
 /// How much more that costs when each element is on cache lines of its own.
 const FAR_APART: f64 = 2.0;
@@ -87,7 +90,8 @@ impl Orientation {
         let extent = |axis: Axis| if axis == Axis::TIME { ticks } else { root.shape[axis] };
         let pace = self.lanes.points_per_element();
         let row = if self.line == Axis::TIME || self.lane_axis == self.line {
-            extent(self.line).min(256 * pace)
+            let fastest = flow.values.iter().map(|value| flow.weight(value)).fold(1.0, f64::max);
+            extent(self.line).min((256.0 / fastest).ceil() as usize * pace)
         } else {
             extent(self.line)
         };
@@ -105,15 +109,32 @@ impl Orientation {
             let whole_vectors = self.lane_axis != self.line && side_by_side >= LANES && width == LANES;
             let spacing = access.spacing(self.line).map(|spacing| spacing.unsigned_abs() as usize);
             let close = spacing.filter(|spacing| is_get && *spacing <= MOST_SPACING && row * spacing * unit >= LANES);
+            let lane_axis = if self.lanes == Lanes::Along {
+                Some(self.line)
+            } else {
+                Some(self.lane_axis).filter(|axis| *axis != self.line)
+            };
+            let lane_step = lane_axis.and_then(|axis| access.spacing(axis)).map(|spacing| spacing * unit as i64);
+            let shuffled = lane_step
+                .filter(
+                    |step| if is_get { step.unsigned_abs() as usize <= FARTHEST_LANES } else { *step == unit as i64 },
+                )
+                .map(|step| MASKED + SHUFFLE * step.abs() as f64);
             let each = match self.lanes {
                 Lanes::Along if access.adjoins(self.line) => VECTOR,
-                // Rows along time lie a token apart, which the processor's own prefetcher does not follow.
+                // The processor's own prefetcher does not follow elements that lie far apart.
                 Lanes::Across if whole_vectors && access.adjoins(self.lane_axis) => {
-                    VECTOR * if self.line == Axis::TIME { 1.5 } else { 1.0 }
+                    VECTOR
+                        * if self.line == Axis::TIME || spacing.is_some_and(|spacing| spacing > 4 * LANES) {
+                            1.5
+                        } else {
+                            1.0
+                        }
                 }
                 Lanes::Across if access.adjoins(self.line) && row as f64 * weight * unit as f64 >= LANES as f64 => {
                     VECTOR + TRANSPOSE
                 }
+                _ if let Some(cost) = shuffled => cost,
                 Lanes::Across if let Some(spacing) = close => {
                     (VECTOR + TRANSPOSE * spacing as f64).min(LANE_BY_LANE * filled)
                 }

@@ -111,7 +111,7 @@ fn fit<'a>(context: &Context, flow: Dataflow<'a>, orientation: Orientation, cons
     let can_cut =
         flow.can_segment() && (lanes == Lanes::Across || flow.is_serial() || flow.line_ops().next().is_none());
     let natural = can_cut.then(|| {
-        if orientation.flat { SEGMENT_ELEMENTS / 2 * LANES } else { natural_segment(&flow, lanes, constraints) }
+        if orientation.flat { SEGMENT_ELEMENTS / 2 * LANES } else { natural_segment(&flow, orientation, constraints) }
     });
     let must_cut = line == Axis::TIME || lane_axis == line;
     let mut segment = tile.map(|tile| tile.1).or(natural.filter(|natural| must_cut || shape[line] > 4 * natural));
@@ -152,8 +152,8 @@ fn rounded_down(length: usize, granule: usize) -> usize {
 }
 
 /// The row length that the stage would have if the local store were no limit.
-fn natural_segment(flow: &Dataflow, lanes: Lanes, constraints: &Constraints) -> usize {
-    let granule = flow.granule();
+fn natural_segment(flow: &Dataflow, orientation: Orientation, constraints: &Constraints) -> usize {
+    let (Orientation { line, lanes, lane_axis, .. }, granule) = (orientation, flow.granule());
     let spans = flow.spans(true);
     let moving = || flow.values.iter().zip(&spans).filter(|(_, span)| span.advance > 0);
     let fastest = moving().map(|(_, span)| span.advance as f64 / granule as f64).fold(1.0, f64::max);
@@ -167,7 +167,8 @@ fn natural_segment(flow: &Dataflow, lanes: Lanes, constraints: &Constraints) -> 
     let wanted = ((elements * lanes.points_per_element()) as f64 / fastest).max(OVERLAPS_PER_SEGMENT * overlap);
     // A filter that interpolates computes each of its phases on its own, eight outputs at a time.
     let mut length = (wanted as usize).max(if granule > 1 { 8 * granule } else { 1 }).min(1 << 16);
-    if fastest <= 64.0 {
+    // Whole squares suit a transpose, which ticks of tokens that fill the lanes do not need.
+    if fastest <= 64.0 && (line != Axis::TIME || lane_axis == line || lanes == Lanes::Along) {
         length = length.next_multiple_of(LANES);
     }
     if flow.line == Axis::TIME {

@@ -1,19 +1,20 @@
 //! Gets and puts: copies between system memory, where rows lie anywhere, and the lanes of a local buffer.
 //!
-//! Any patch can be moved number by number. Two cases are faster: lanes that are neighbours in memory move as vectors,
-//! and elements that are neighbours, or for a get nearly so, move through a transpose.
+//! Any patch can be moved number by number. Lanes that are neighbours in memory move faster, as vectors, and so do
+//! elements that are neighbours, through a transpose. For a get it is enough that either are nearly so.
 
 #[macro_use]
 mod outlet;
 mod fast;
+mod partial;
 mod patch;
 
 use fearless_simd::{f32x16, prelude::*};
 pub use outlet::Outlet;
 pub(crate) use outlet::Store;
-pub use patch::{MOST_SPACING, Packing, Patch, Starts};
+pub use patch::{FARTHEST_LANES, MOST_SPACING, Packing, Patch, Starts};
 
-use crate::memory::{Indexed, Table};
+use crate::memory::{Indexed, Strided, Table};
 use crate::{Core, LANES, Readable, Writable};
 
 /// Some elements of a local buffer.
@@ -44,6 +45,8 @@ pub fn get(core: &mut Core, memory: Readable, patch: &Patch, to: Slots) {
             fast::get_squares(core, memory, patch, stretch, to);
         }
         done = count - left;
+    } else if let Some(lanes) = patch.close_lanes() {
+        return partial::get(core, memory, patch, lanes, to);
     } else if patch.elements_lie_close(count) {
         fast::get_spaced(core, memory, patch, to);
         done = count;
@@ -80,6 +83,10 @@ pub fn put(core: &mut Core, from: Slots, memory: Writable, patch: &Patch, stream
             }
         }
         done = count - left;
+    } else if let Some((lanes, step)) = patch.close_lanes()
+        && step == patch.packing.unit() as isize
+    {
+        return partial::put(core, from, memory, patch, lanes);
     }
     match patch.packing.parts() {
         1 => each_number::<_, 1>(core, memory, patch, from, done, |remote, local| remote.set(local.get())),
@@ -117,20 +124,20 @@ pub fn rearrange(core: &mut Core, from: Slots, to: Slots, parts: usize) {
     });
 }
 
-/// One number of some memory.
-struct Number<'a, const WRITABLE: bool>(crate::memory::Strided<'a, WRITABLE, 1>, usize);
+/// One number of some memory: its item, and its place in that.
+struct Number<'a, const WRITABLE: bool, const WIDTH: usize>(Strided<'a, WRITABLE, WIDTH>, usize, usize);
 
-impl<const WRITABLE: bool> Number<'_, WRITABLE> {
+impl<const WRITABLE: bool, const WIDTH: usize> Number<'_, WRITABLE, WIDTH> {
     #[inline(always)]
     fn get(self) -> f32 {
-        self.0.get(self.1, 0)
+        self.0.get(self.1, self.2)
     }
 }
 
-impl Number<'_, true> {
+impl<const WIDTH: usize> Number<'_, true, WIDTH> {
     #[inline(always)]
     fn set(self, value: f32) {
-        self.0.set(self.1, 0, value);
+        self.0.set(self.1, self.2, value);
     }
 }
 
@@ -142,20 +149,21 @@ fn each_number<const WRITABLE: bool, const PARTS: usize>(
     patch: &Patch,
     local: Slots,
     first: usize,
-    copy: impl Fn(Number<WRITABLE>, Number<true>),
+    copy: impl Fn(Number<WRITABLE, 1>, Number<true, LANES>),
 ) {
     // Short runs of elements keep both sides in L1 while each lane takes its turn. In a blocked row, they must not
     // cross a block; `first` is then at the start of one.
     let run = if patch.block_step == LANES as isize * patch.step { 4 * LANES } else { LANES };
     for start in (first..local.slots.len()).step_by(run) {
         let slots = &local.slots[start..local.slots.len().min(start + run)];
+        let vectors = Slots { slots, ..local }.vectors(core.local, PARTS);
         for lane in patch.lanes() {
-            let numbers = core.local.indexed::<1>(local.base + lane, Table::new(slots), PARTS * LANES, (PARTS, LANES));
             let rows: [_; PARTS] = std::array::from_fn(|part| {
                 memory.strided::<1>(patch.offset(lane, start) + part * patch.packing.imag(), patch.step, slots.len())
             });
             for element in 0..slots.len() {
-                (0..PARTS).for_each(|part| copy(Number(rows[part], element), Number(numbers.at(element), part)));
+                let vector = vectors.at(element);
+                (0..PARTS).for_each(|part| copy(Number(rows[part], element, 0), Number(vector, part, lane)));
             }
         }
         core.prefetch.advance(run);

@@ -1,10 +1,15 @@
 //! Rows of system memory, one for each lane.
 
+use std::ops::Range;
+
 use crate::memory::Bundle;
 use crate::{LANES, Memory, Prefetch};
 
 /// A get of every this many elements, or of more, goes through a transpose.
 pub const MOST_SPACING: usize = 7;
+
+/// A get of lanes that are this many numbers apart, or fewer, shuffles them out of whole vectors.
+pub const FARTHEST_LANES: usize = 12;
 
 /// How system memory holds one value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +64,25 @@ impl Patch<'_> {
     pub fn lanes_adjoin(&self) -> bool {
         let adjoin = matches!(self.starts, Starts::Even { step, .. } if step == self.packing.unit() as isize);
         adjoin && self.present == u16::MAX && self.block_step == LANES as isize * self.step
+    }
+
+    /// The lanes that are present and the distance between them, if they follow each other evenly and closely.
+    #[inline]
+    pub(super) fn close_lanes(&self) -> Option<(Range<usize>, isize)> {
+        let first = self.present.trailing_zeros() as usize;
+        let lanes = first..first + self.present.unbounded_shr(first as u32).trailing_ones() as usize;
+        let step = match self.starts {
+            _ if self.present.bit_width() as usize != lanes.end || self.block_step != LANES as isize * self.step => {
+                return None;
+            }
+            _ if lanes.len() == 1 => self.packing.unit() as isize,
+            Starts::Even { step, .. } => step,
+            Starts::Each(starts) => {
+                let mut steps = starts[lanes.clone()].array_windows().map(|[start, next]| next.wrapping_sub(*start));
+                steps.next().filter(|step| steps.all(|other| other == *step))? as isize
+            }
+        };
+        (step.unsigned_abs() <= FARTHEST_LANES).then_some((lanes, step))
     }
 
     /// Whether each element starts a cache line, where the lanes adjoin.
@@ -197,7 +221,8 @@ impl Patch<'_> {
         };
         let (lines, line) = (self.packing.parts(), LANES as isize);
         if self.lanes_adjoin() {
-            return add(self.start(0), lines, self.step, count);
+            // Where vectors straddle lines, the group before this one has had the first.
+            return add(self.start(0) + LANES - 1, lines, self.step, count);
         }
         let Some(last_lane) = self.present.checked_ilog2().map(|lane| lane as usize) else { return };
         if self.block_step != line * self.step {
@@ -209,13 +234,16 @@ impl Patch<'_> {
                 _ => self.lanes().for_each(|lane| add(self.start(lane), lines, self.block_step, count.div_ceil(LANES))),
             };
         }
-        if self.step.unsigned_abs() > 2 * LANES {
-            return;
-        }
         // A row that starts in the middle of a line may reach into one more.
-        let (span, lowest) = (self.span(count), if self.step < 0 { count - 1 } else { 0 });
         let covered =
             |start: usize, span: usize| (memory.address(start) / NUMBER as usize % LANES + span).div_ceil(LANES);
+        if self.step.unsigned_abs() > 2 * LANES {
+            let Some((lanes, step)) = self.close_lanes() else { return };
+            let start = self.start(if step < 0 { lanes.end - 1 } else { lanes.start });
+            let span = (lanes.len() - 1) * step.unsigned_abs() + (lines - 1) * self.packing.imag() + 1;
+            return (0..covered(start, span)).for_each(|index| add(start + index * LANES, 1, self.step, count));
+        }
+        let (span, lowest) = (self.span(count), if self.step < 0 { count - 1 } else { 0 });
         match self.starts {
             Starts::Even { step, .. } if (0..=(span + LANES) as isize).contains(&step) => {
                 let start = self.offset(0, lowest);

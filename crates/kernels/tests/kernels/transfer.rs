@@ -23,6 +23,7 @@ fn geometries(packing: Packing) -> Vec<[isize; 3]> {
     if packing != Packing::Planar {
         all.extend([even(PITCH, unit), even(PITCH + 2, unit), even(-PITCH, unit), even(PITCH, -unit)]);
         all.extend([even(PITCH, 3 * unit), even(PITCH, -2 * unit), even(PITCH, 6)]);
+        all.extend([even(3 * unit, 100), even(-unit, 40), even(-5, 90), even(6, 100)]);
     }
     all
 }
@@ -38,7 +39,8 @@ fn each_case(check: impl Fn(&Patch, Slots, &[(Option<usize>, usize)])) {
                 let starts = std::array::from_fn(|lane| first.wrapping_add_signed(lane as isize * lane_step));
                 let (even, each) = (Starts::Even { first, step: lane_step }, Starts::Each(&starts));
                 let slots: Vec<_> = (0..count as u32).map(|element| element * 29 % 71).collect();
-                for (present, form) in [(u16::MAX, even), (u16::MAX, each), (0x07ff, even), (0xa5a4, each), (2, even)] {
+                let some = [(0x07ff, even), (0xa5a4, each), (0x3fe0, each), (0xe000, each), (2, even), (0, even)];
+                for (present, form) in [(u16::MAX, even), (u16::MAX, each)].into_iter().chain(some) {
                     let place = |number: usize| {
                         let (element, part, lane) = (number / LANES / parts, number / LANES % parts, number % LANES);
                         let along = (element / 16) as isize * block_step + (element % 16) as isize * step;
@@ -102,11 +104,11 @@ fn a_put_writes_its_rows_and_nothing_else() {
 fn a_transfer_cannot_leave_either_memory() {
     let slots: Vec<_> = (0..32).collect();
     let (slots, local) = (Slots { base: 0, slots: &slots }, [0.0; 32 * LANES]);
-    // As vectors, through a transpose, through one that skips, and number by number.
-    for (lane_step, step) in [(1, 16), (32, 1), (64, 2), (640, 20)] {
-        let starts = Starts::Even { first: 0, step: lane_step };
-        let patch = &Patch { packing: Packing::Real, present: u16::MAX, starts, step, block_step: 16 * step };
-        let size = (15 * lane_step + 31 * step + 1) as usize;
+    // As vectors, through a transpose, through one that skips, number by number, by shuffles, and as parts of vectors.
+    for (lanes, lane_step, step) in [(16, 1, 16), (16, 32, 1), (16, 64, 2), (16, 640, 20), (16, 3, 50), (11, 1, 16)] {
+        let (starts, present) = (Starts::Even { first: 0, step: lane_step }, u16::MAX >> (16 - lanes));
+        let patch = &Patch { packing: Packing::Real, present, starts, step, block_step: 16 * step };
+        let size = ((lanes - 1) * lane_step + 31 * step + 1) as usize;
         assert_needs(size, |level, memory| {
             drop(after(level, &local, |core| get(core, (&*memory).into(), patch, slots)))
         });
