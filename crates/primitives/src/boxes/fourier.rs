@@ -52,11 +52,11 @@ fn irfft() -> BoxKind {
             }
             // Each bin stands for its mirror image too, whose share of the real part is the same.
             let bins = builder.window_of(x, axis, 0, x.shape[axis].min(length / 2 + 1));
-            let names = [("k", builder.index(bins, axis)), ("n", builder.literal(length as f64))];
+            let padded = builder.window_of(bins, axis, 0, length);
+            let names = [("k", builder.index(padded, axis)), ("n", builder.literal(length as f64))];
             let weights = builder.formula("1 + (k > 0) * (2 * k < n)", &names)?;
-            let weighted = builder.multiply(bins, weights);
-            let padded = builder.window_of(weighted, axis, 0, length);
-            let signal = builder.fft(padded, axis, Direction::Inverse);
+            let weighted = builder.multiply(padded, weights);
+            let signal = builder.fft(weighted, axis, Direction::Inverse);
             Ok(builder.real(signal))
         })
 }
