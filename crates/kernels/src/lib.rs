@@ -17,6 +17,7 @@ mod memory;
 mod prefetch;
 mod processor;
 mod random;
+pub mod rows;
 mod transpose;
 
 pub use level::Level;

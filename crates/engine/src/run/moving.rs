@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use gedae_files::FileError;
+use gedae_kernels::{Level, rows};
 use gedae_primitives::ir::{AXES, Array, Axis, Node, SourceId};
 
 use super::ends::Ends;
@@ -72,14 +73,14 @@ pub(super) struct Total {
 
 impl Total {
     pub fn new(token: usize) -> Self {
-        Self { sums: vec![0.0; 256_usize.next_multiple_of(token)], numbers: 0 }
+        Self { sums: vec![0.0; 1024_usize.next_multiple_of(token)], numbers: 0 }
     }
 
-    pub fn add(&mut self, mut piece: &[f32]) {
+    pub fn add(&mut self, level: Level, mut piece: &[f32]) {
         while !piece.is_empty() {
             let at = (self.numbers % self.sums.len() as u64) as usize;
             let (now, later) = piece.split_at(piece.len().min(self.sums.len() - at));
-            self.sums[at..].iter_mut().zip(now).for_each(|(sum, number)| *sum += f64::from(*number));
+            rows::accumulate(level, &mut self.sums[at..], now);
             (self.numbers, piece) = (self.numbers + now.len() as u64, later);
         }
     }

@@ -250,7 +250,7 @@ impl Worker<'_> {
                 moving::drain(flat, memories, numbers, |first, piece| crew.ends.write(*sink, first, piece, scratch))
             }
             (Job::Hold { .. }, _, Some(flat), _) => moving::drain(flat, memories, numbers, |_, piece| {
-                duty.total.iter_mut().for_each(|total| total.add(piece));
+                duty.total.iter_mut().for_each(|total| total.add(crew.plan.level, piece));
                 Ok(())
             }),
             _ => unreachable!("each duty is equipped for its job"),

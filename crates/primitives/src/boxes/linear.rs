@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::product::Product;
+use gedae_kernels::rows::Product;
+
+use super::product::{Multiplier, product_of};
 use crate::ArgumentType::Extent;
 use crate::ir::{Axis, Function, Op, Reduction};
 use crate::wire::broadcast;
@@ -62,7 +64,7 @@ fn sum_of_products(builder: &mut Builder, x: Wire, y: Wire) -> Result<Wire, BoxE
         let message = format!("the leading axes of {} and {} do not broadcast", x.extents_text(), y.extents_text());
         return Err(BoxError::new(message));
     }
-    if let Some(product) = Product::of(x, y).filter(|_| !x.is_constant() && !y.is_constant()) {
+    if let Some(product) = product_of(x, y).filter(|_| !x.is_constant() && !y.is_constant()) {
         return whole_matrices(builder, x, y, product);
     }
     let products = builder.multiply(left, right);
@@ -78,7 +80,7 @@ fn whole_matrices(builder: &mut Builder, x: Wire, y: Wire, product: Product) -> 
         if product.complex { builder.to_complex(rows) } else { rows }
     });
     let result = builder.broadcast(x.resized(Axis::LAST, product.rows * product.columns), y.resized(Axis::LAST, 1))?;
-    let flat = builder.op(Op::Rows { axis: Axis::LAST, kernel: Arc::new(product) }, &[x, y], result);
+    let flat = builder.op(Op::Rows { axis: Axis::LAST, kernel: Arc::new(Multiplier::new(product)) }, &[x, y], result);
     Ok(builder.reshape(flat, &[&flat.extents()[..flat.rank - 1], &[product.rows, product.columns]].concat()))
 }
 
