@@ -4,8 +4,8 @@ use std::ops::{Add, Sub};
 
 use fearless_simd::prelude::*;
 
-use crate::LANES;
 use crate::memory::Strided;
+use crate::{LANES, processor};
 
 /// Numbers in one complex element.
 pub(crate) const PAIR: usize = 2 * LANES;
@@ -39,6 +39,12 @@ impl<S: Simd> Complex<S> {
     pub fn store(self, to: Strided<true, PAIR>, item: usize, part: usize) {
         to.store(item, part, self.re);
         to.store(item, LANES + part, self.im);
+    }
+
+    /// See [`processor::settled`].
+    #[inline(always)]
+    pub fn settled(self) -> Self {
+        Self { re: processor::settled::<S>(self.re), im: processor::settled::<S>(self.im) }
     }
 
     /// The one complex product. Fused and unfused kernels share it, so that they round alike.

@@ -239,6 +239,22 @@ impl Ragged<'_, true> {
     }
 }
 
+/// Room for 16 items on a kernel's own stack.
+#[repr(align(64))]
+pub(crate) struct Room<const WIDTH: usize>([[f32; WIDTH]; LANES]);
+
+impl<const WIDTH: usize> Room<WIDTH> {
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self([[0.0; WIDTH]; LANES])
+    }
+
+    #[inline(always)]
+    pub fn items(&mut self) -> Strided<'_, true, WIDTH> {
+        Writable::from(self.0.as_flattened_mut()).strided(0, WIDTH as isize, LANES)
+    }
+}
+
 /// Slots, and one that none of them is beyond.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Table<'s> {

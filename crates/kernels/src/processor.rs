@@ -101,6 +101,25 @@ fn signs<S: Simd>(simd: S, lanes: u16) -> S::i32s {
     S::mask32s::from_bitmask(simd, lanes.into()).select(S::i32s::splat(simd, -1), S::i32s::splat(simd, 0))
 }
 
+/// Emits nothing, but where registers are few it makes the compiler work `value` out here. Left to itself, that starts on
+/// everything at once and spills most of it.
+#[inline(always)]
+pub(crate) fn settled<S: Simd>(value: S::f32s) -> S::f32s {
+    #[cfg(target_arch = "x86_64")]
+    if size_of::<S::f32s>() == 32 {
+        #[target_feature(enable = "avx")]
+        #[inline]
+        fn in_register(mut value: x86::__m256) -> x86::__m256 {
+            // SAFETY: there is no instruction.
+            unsafe { std::arch::asm!("/* {} */", inout(ymm_reg) value, options(nostack, preserves_flags)) };
+            value
+        }
+        // SAFETY: a native vector of this size exists only with AVX, and both types are plain numbers.
+        return unsafe { std::mem::transmute_copy(&in_register(std::mem::transmute_copy(&value))) };
+    }
+    value
+}
+
 /// Applies a pair of x86 shuffles to native vectors of 64 or 32 bytes, and returns their results.
 macro_rules! wide_shuffles {
     ($a:ident, $b:ident, $($bytes:literal => $low:expr, $high:expr;)*) => {

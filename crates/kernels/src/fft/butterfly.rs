@@ -86,7 +86,9 @@ impl<S: Simd> Butterflies<S> {
     /// Transforms `R` points. Every `load` comes before the first `store`.
     #[inline(always)]
     pub fn forward<const R: usize>(self, load: impl Fn(usize) -> Complex<S>, store: impl Fn(usize, Complex<S>)) {
-        if const { R == 9 } {
+        if const { R == 8 } {
+            return self.eight(load, store);
+        } else if const { R == 9 } {
             return self.square::<3>(load, store);
         } else if const { R == 16 } {
             return self.square::<4>(load, store);
@@ -95,15 +97,13 @@ impl<S: Simd> Butterflies<S> {
         unroll!(k < R => x[k] = load(k));
         if const { R == 6 } {
             self.coprime::<2, 3>(x);
-        } else if const { R == 8 } {
-            self.eight(x);
         } else if const { R == 10 } {
             self.coprime::<2, 5>(x);
         } else if const { R == 12 } {
             self.coprime::<4, 3>(x);
         } else if const { R == 15 } {
             self.coprime::<3, 5>(x);
-        } else if const { R != 9 && R != 16 } {
+        } else if const { !matches!(R, 8 | 9 | 16) } {
             self.simple::<R>(x);
         }
         unroll!(k < R => store(k, x[k]));
@@ -123,22 +123,28 @@ impl<S: Simd> Butterflies<S> {
 
     #[inline(always)]
     fn four(self, [a, b, c, d]: [Complex<S>; 4]) -> [Complex<S>; 4] {
-        let (even, odd) = (a + c, b + d);
-        let (first, third) = (a - c).cross(b - d);
-        [even + odd, first, even - odd, third]
+        let (even, even_less) = ((a + c).settled(), (a - c).settled());
+        let (odd, odd_less) = ((b + d).settled(), (b - d).settled());
+        let (first, third) = even_less.cross(odd_less);
+        [(even + odd).settled(), first.settled(), (even - odd).settled(), third.settled()]
     }
 
     #[inline(always)]
-    fn eight(self, x: &mut Points<S>) {
-        let even = self.four([x[0], x[2], x[4], x[6]]);
-        let odd = self.four([x[1], x[3], x[5], x[7]]);
-        let half = S::f32s::splat(self.simd, FRAC_1_SQRT_2);
+    fn eight(self, load: impl Fn(usize) -> Complex<S>, store: impl Fn(usize, Complex<S>)) {
+        let even = self.four([load(0), load(2), load(4), load(6)]);
+        let odd = self.four([load(1), load(3), load(5), load(7)]);
+        store(0, even[0] + odd[0]);
+        store(4, even[0] - odd[0]);
+        let (second, sixth) = even[2].cross(odd[2]);
+        store(2, second);
+        store(6, sixth);
         // The eighth roots of unity are (1 - i) / √2 and -(1 + i) / √2; the division joins the last additions.
-        let (first, third) = (odd[1].cross(odd[1]).0, odd[3].cross(odd[3]).1);
-        (x[0], x[4]) = (even[0] + odd[0], even[0] - odd[0]);
-        (x[1], x[5]) = (first.scale_add(half, even[1]), first.scale_add(-half, even[1]));
-        (x[2], x[6]) = even[2].cross(odd[2]);
-        (x[3], x[7]) = (third.scale_add(-half, even[3]), third.scale_add(half, even[3]));
+        let (first, fifth) = self.two(even[1], odd[1].cross(odd[1]).0, FRAC_1_SQRT_2);
+        store(1, first);
+        store(5, fifth);
+        let (seventh, third) = self.two(even[3], odd[3].cross(odd[3]).1, FRAC_1_SQRT_2);
+        store(3, third);
+        store(7, seventh);
     }
 
     /// An odd radix, from the sums and differences of the points that mirror each other.

@@ -7,10 +7,10 @@ use fearless_simd::prelude::*;
 use super::Kind;
 use super::butterfly::{Butterflies, Points};
 use super::factors::Entries;
-use crate::Core;
 use crate::complex::{Complex, PAIR};
 use crate::level::parts;
 use crate::memory::{OwnedTable, Strided};
+use crate::{Core, LANES};
 
 /// One part of the lanes of one leaf.
 #[derive(Clone, Copy)]
@@ -66,7 +66,7 @@ impl<'a, S: Simd, const R: usize> Leaf<'a, S, R> {
 impl<S: Simd> Leaf<'_, S, 16> {
     /// Sixteen points do not fit the registers, so those from this one on wait in their own slots between the three steps
     /// of a convolution. Left to itself, the compiler spills far more.
-    const KEPT: usize = 12;
+    const KEPT: usize = if S::f32s::LEN == LANES { 12 } else { 4 };
 
     /// The bits of [`Leaf::forward`], a product with `spectrum`, and [`Leaf::inverse`].
     #[inline(always)]

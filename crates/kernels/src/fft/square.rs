@@ -9,9 +9,9 @@ use super::leaf::Leaf;
 use super::{Kind, Target};
 use crate::complex::{Complex, PAIR};
 use crate::level::parts;
-use crate::memory::{Indexed, OwnedTable, Strided};
+use crate::memory::{Indexed, OwnedTable, Room, Strided};
 use crate::transpose::transpose;
-use crate::{Core, LANES, Writable};
+use crate::{Core, LANES};
 
 /// All the squares of a transform.
 pub(super) struct Squares<'a> {
@@ -19,9 +19,6 @@ pub(super) struct Squares<'a> {
     /// Where the 16 elements of each are.
     pub offsets: &'a OwnedTable,
 }
-
-#[repr(align(64))]
-struct Room([f32; LANES * PAIR]);
 
 #[derive(Clone, Copy)]
 struct Square<'a, S: Simd> {
@@ -66,8 +63,8 @@ impl<'a, S: Simd> Square<'a, S> {
 macro_rules! sweep {
     ($core:ident, $squares:ident, $from_signal:literal, $square:ident => $body:expr) => {
         dispatch!($core.level, simd => {
-            let mut room = Room([0.0; LANES * PAIR]);
-            let points = Writable::from(&mut room.0[..]).strided(0, PAIR as isize, LANES);
+            let mut room = Room::new();
+            let points = room.items();
             let all = $core.local.indexed($squares.base, $squares.offsets.table(), 1, (1, 0));
             for number in 0..$squares.offsets.len() / LANES {
                 let $square = Square { simd, number, elements: all.entries(number * LANES, LANES), points };

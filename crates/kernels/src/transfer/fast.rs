@@ -6,7 +6,7 @@ use super::patch::Stretch;
 use super::{Outlet, Packing, Patch, Slots};
 use crate::complex::{Complex, PAIR};
 use crate::level::parts;
-use crate::memory::{Indexed, Strided, Table};
+use crate::memory::{Indexed, Room, Strided, Table};
 use crate::transpose::transpose;
 use crate::{Core, LANES, Readable, Writable};
 
@@ -134,13 +134,11 @@ pub(super) fn get_squares(core: &mut Core, memory: Readable, patch: &Patch, stre
 
 /// Gets elements that lie a few numbers apart: transposes all that is between them too, and keeps only them.
 pub(super) fn get_spaced(core: &mut Core, memory: Readable, patch: &Patch, to: Slots) {
-    #[repr(align(64))]
-    struct Square([f32; LANES * LANES]);
     let (count, parts, spacing) = (to.slots.len(), patch.packing.parts(), patch.step.unsigned_abs());
     let (last, backwards) = (patch.span(count) - LANES, patch.step < 0);
     dispatch!(core.level, simd => {
-        let mut square = Square([0.0; LANES * LANES]);
-        let square = Writable::from(&mut square.0[..]).strided::<LANES>(0, LANES as isize, LANES);
+        let mut room = Room::<LANES>::new();
+        let square = room.items();
         let (rows, targets) = (patch.rows_from(memory, if backwards { count - 1 } else { 0 }, 0, 1, last + 1), to.vectors(core.local, parts));
         let mut done = 0;
         while done < count {
@@ -190,6 +188,9 @@ fn put_turned<S: Simd, const WIDTH: usize, const VECTORS: usize, const STREAMING
     let rows = patch.rows(memory, stretch);
     // Spares each store its own check.
     unroll!(lane < LANES => assert!(!STREAMING || rows.run(lane).starts_lines()));
+    // A cache line that is streamed in pieces is slow unless they follow each other, so they are gathered first.
+    let (mut room, gathers) = (Room::<LANES>::new(), STREAMING && S::f32s::LEN < LANES);
+    let lines = room.items();
     for square in 0..stretch.squares {
         let sources = squares.square(square);
         transpose(
@@ -198,11 +199,16 @@ fn put_turned<S: Simd, const WIDTH: usize, const VECTORS: usize, const STREAMING
             |row, at| sources.row(row).load(simd, 0, at),
             #[inline(always)]
             |lane, at, vector| {
-                if FULL || patch.has(lane) {
+                if gathers {
+                    lines.store(lane, at, vector);
+                } else if FULL || patch.has(lane) {
                     rows.run(lane).put::<S, STREAMING>(square, at, vector);
                 }
             },
         );
+        unroll!(lane < LANES => for at in parts(simd).filter(|_| gathers) {
+            rows.run(lane).put::<S, STREAMING>(square, at, lines.load(simd, lane, at));
+        });
         core.prefetch.advance(if STREAMING { 1 } else { LANES / 2 });
     }
 }

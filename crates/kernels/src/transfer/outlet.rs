@@ -3,10 +3,10 @@
 use fearless_simd::prelude::*;
 
 use super::{Packing, Patch};
+use crate::Writable;
 use crate::complex::{Complex, PAIR};
 use crate::level::parts;
 use crate::memory::Strided;
-use crate::{LANES, Writable};
 
 /// Evenly spaced complex elements whose lanes adjoin.
 #[derive(Clone, Copy, Debug)]
@@ -60,10 +60,13 @@ impl<const INTERLEAVED: bool, const STREAMING: bool> Store<INTERLEAVED, STREAMIN
     #[inline(always)]
     pub fn element<S: Simd>(self, simd: S, from: Strided<true, PAIR>, to: Strided<true, PAIR>, element: usize) {
         for part in parts(simd) {
-            let Complex { re, im } = Complex::load(simd, from, 0, part);
-            let ((low, high), low_at, high_at) = match INTERLEAVED {
-                true => (re.interleave(im), 2 * part, 2 * part + S::f32s::LEN),
-                false => ((re, im), part, LANES + part),
+            // In the order of their addresses, so that one cache line is whole before the next is begun.
+            let (low_at, high_at) = (2 * part, 2 * part + S::f32s::LEN);
+            let (low, high) = if INTERLEAVED {
+                let Complex { re, im } = Complex::load(simd, from, 0, part);
+                re.interleave(im)
+            } else {
+                (from.load(simd, 0, low_at), from.load(simd, 0, high_at))
             };
             to.put::<S, STREAMING>(element, low_at, low);
             to.put::<S, STREAMING>(element, high_at, high);
