@@ -138,6 +138,12 @@ impl<const WRITABLE: bool, const WIDTH: usize> Strided<'_, WRITABLE, WIDTH> {
         Self { start: self.start.wrapping_offset((first as isize).wrapping_mul(self.step)), count, ..self }
     }
 
+    /// One item, with no step.
+    #[inline(always)]
+    pub fn only(self, item: usize) -> Self {
+        Self { step: 0, ..self.window(item, 1) }
+    }
+
     /// Requests an item, which need not exist.
     #[inline(always)]
     pub fn prefetch(self, item: usize) {
@@ -156,6 +162,13 @@ impl<const WRITABLE: bool, const WIDTH: usize> Strided<'_, WRITABLE, WIDTH> {
     pub fn get(self, item: usize, at: usize) -> f32 {
         // SAFETY: `pointer` stays inside the memory, which holds aligned, initialised numbers.
         unsafe { self.pointer::<f32>(item, at).read() }
+    }
+
+    /// The bits of an item's first two numbers.
+    #[inline(always)]
+    pub fn get_pair(self, item: usize) -> u64 {
+        // SAFETY: `pointer` stays inside the memory, which holds initialised numbers.
+        unsafe { self.pointer::<u64>(item, 0).read_unaligned() }
     }
 
     #[inline(always)]
@@ -215,17 +228,12 @@ impl<const WRITABLE: bool> Ragged<'_, WRITABLE> {
         (self.firsts.pointer::<f32>(item, 0).wrapping_offset(at), before(self.width as isize) & !before(0))
     }
 
-    /// Gives zeros beyond the item's end.
+    /// Gives zeros in the lanes that lie outside the item.
     #[inline(always)]
-    pub fn load<S: Simd>(self, simd: S, item: usize, at: usize) -> S::f32s {
-        let (pointer, lanes) = self.overlap(item, at as isize);
-        // SAFETY: the lanes that are read lie inside the item, and so inside the memory.
-        unsafe {
-            match self.width.saturating_sub(at) >= S::f32s::LEN {
-                true => pointer.cast::<S::f32s>().read_unaligned(),
-                false => processor::load_lanes(simd, pointer, lanes),
-            }
-        }
+    pub fn load<S: Simd>(self, simd: S, item: usize, at: isize) -> S::f32s {
+        let (pointer, lanes) = self.overlap(item, at);
+        // SAFETY: these lanes lie inside the item, and so inside the memory.
+        unsafe { processor::load_lanes(simd, pointer, lanes) }
     }
 }
 

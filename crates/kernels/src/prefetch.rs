@@ -108,7 +108,10 @@ impl Prefetch {
         let (second, step) = if lines == 2 { (CACHE_LINE as isize, step) } else { (step, 2 * step) };
         let (queue, bursts) =
             (if to_write { &mut self.writes } else { &mut self.reads }, (count * lines).div_ceil(BURST));
-        if count > 0 && queue.end < MOST_RUNS {
+        // Neighbouring views of one buffer, such as the terms of a short sum, want the same lines.
+        let repeats =
+            |last: &Run| last.address.abs_diff(address) < CACHE_LINE && (last.step, last.bursts) == (step, bursts);
+        if count > 0 && queue.end < MOST_RUNS && !queue.runs[..queue.end].last().is_some_and(repeats) {
             queue.runs[queue.end] = Run { address, second, step, bursts };
             (queue.end, queue.bursts) = (queue.end + 1, queue.bursts + bursts);
         }

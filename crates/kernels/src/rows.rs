@@ -51,7 +51,7 @@ impl Product {
                 unroll!(row < ROWS => factors[row % ROWS] = &x[numbers[row % ROWS] * self.inner..][..self.inner]);
                 let mut sums = [[S::f32s::splat(simd, 0.0); PARTS]; ROWS];
                 for k in 0..self.inner {
-                    let values = y.load(simd, k, at);
+                    let values = y.load(simd, k, at as isize);
                     unroll!(row < ROWS => for (sum, factor) in sums[row % ROWS].iter_mut().zip(factors[row % ROWS][k]) {
                         *sum = values.mul_add(factor, *sum);
                     });

@@ -8,16 +8,25 @@ use crate::processor::{unzip_quads, zip_within_quads};
 /// A block's rows, halfway through a transpose.
 type Quads<S> = [[<S as Simd>::f32s; 4]; 4];
 
+/// Which side has its rows finished one by one, where a square is several blocks. It should be the side in system memory,
+/// whose rows may all share a cache set.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Order {
+    Loads,
+    Stores,
+}
+
 /// Transposes the square whose native vectors `load(row, column)` gives, into `store(row, column, vector)`.
 #[inline(always)]
 pub(crate) fn transpose<S: Simd>(
     simd: S,
+    order: Order,
     load: impl Fn(usize, usize) -> S::f32s,
     store: impl Fn(usize, usize, S::f32s),
 ) {
-    // Columns outermost, so that the stores to one row, which may bypass the cache, come close together.
-    for column in parts(simd) {
-        for row in parts(simd) {
+    for outer in parts(simd) {
+        for inner in parts(simd) {
+            let (row, column) = if order == Order::Loads { (outer, inner) } else { (inner, outer) };
             finish::<S>(begin(simd, &load, row, column), &store, column, row);
         }
     }

@@ -140,10 +140,19 @@ impl<'a> Mover<'a> {
         outlet
     }
 
-    /// Points `legs` at a transform's input in system memory, if its first pass can read it there. If not, gets it.
+    /// A transform's input in system memory, if its first pass can read it there. If not, this gets it.
     #[inline]
-    pub fn find_legs(&mut self, core: &mut Core, legs: &mut Legs<'a>, transform: &Transform, length: usize) -> bool {
-        let (mut found, mut usable) = (0, !transform.gets.is_empty());
+    pub fn find_legs<'l>(
+        &mut self,
+        core: &mut Core,
+        room: &'l mut Option<Legs<'a>>,
+        transform: &Transform,
+        length: usize,
+    ) -> Option<&'l Legs<'a>> {
+        if transform.gets.is_empty() {
+            return None;
+        }
+        let (legs, mut found, mut usable) = (room.get_or_insert_default(), 0, true);
         for get in &transform.gets {
             self.input_patches(get, |memory, patch, elements| {
                 let alike = found == 0 || (legs.step, legs.packing) == (patch.step, patch.packing);
@@ -160,7 +169,7 @@ impl<'a> Mover<'a> {
         for get in transform.gets.iter().filter(|_| !usable) {
             self.get(core, get, 0);
         }
-        usable
+        usable.then_some(legs)
     }
 }
 

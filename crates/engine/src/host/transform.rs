@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use gedae_kernels::Core;
-use gedae_kernels::fft::{self, Factors, Fft, Legs, Target};
+use gedae_kernels::fft::{self, Factors, Fft, Target};
 
 use super::Constants;
 use super::mover::Mover;
@@ -37,8 +37,8 @@ impl TransformKernel {
 
     #[inline]
     pub fn fire(&self, core: &mut Core, transform: &Transform, mover: &mut Mover) {
-        let mut legs = Legs::default();
-        let legs = mover.find_legs(core, &mut legs, transform, self.leg_length).then_some(&legs);
+        let mut room = None;
+        let legs = mover.find_legs(core, &mut room, transform, self.leg_length);
         let outlet = transform.put.as_ref().and_then(|place| mover.outlet(place));
         let target = outlet.map(|outlet| Target { outlet, order: &self.put_order });
         let kind = match &self.spectrum {

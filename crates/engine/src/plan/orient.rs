@@ -2,7 +2,6 @@
 
 use gedae_kernels::LANES;
 use gedae_kernels::fft::Lanes;
-use gedae_kernels::transfer::{FARTHEST_LANES, MOST_SPACING};
 use gedae_primitives::ir::{Axis, Op};
 
 use super::Context;
@@ -15,12 +14,15 @@ use crate::schedule::{Access, BufferId, Span};
 /// Costs, in copies of one complex vector.
 const VECTOR: f64 = 1.0;
 const TRANSPOSE: f64 = 1.5;
-/// Moving only some lanes of a vector, and for a get each further vector that they are shuffled out of.
+/// Moving only some lanes of a vector.
 const MASKED: f64 = 2.0;
-const SHUFFLE: f64 = 0.5;
+/// Getting 16 values one at a time, real or complex.
+const GATHER: f64 = 3.5;
 const LANE_BY_LANE: f64 = 12.0;
 /// How much more that costs when each element is on cache lines of its own.
 const FAR_APART: f64 = 2.0;
+/// And when the lanes lie together but the elements do not, which the processor's own prefetcher does not follow.
+const STRIDING: f64 = 1.5;
 const OUTSIDE_L1: f64 = 0.6;
 /// Finding a group's rows in one buffer.
 const ADDRESSING: f64 = 20.0;
@@ -108,38 +110,28 @@ impl Orientation {
             let (unit, parts) = (access.packing.unit(), access.packing.parts());
             let whole_vectors = self.lane_axis != self.line && side_by_side >= LANES && width == LANES;
             let spacing = access.spacing(self.line).map(|spacing| spacing.unsigned_abs() as usize);
-            let close = spacing.filter(|spacing| is_get && *spacing <= MOST_SPACING && row * spacing * unit >= LANES);
-            let lane_axis = if self.lanes == Lanes::Along {
-                Some(self.line)
-            } else {
-                Some(self.lane_axis).filter(|axis| *axis != self.line)
+            let (lane_axis, own_axis) = match self.lanes {
+                Lanes::Along => (self.line, true),
+                Lanes::Across => (self.lane_axis, self.lane_axis != self.line),
             };
-            let lane_step = lane_axis.and_then(|axis| access.spacing(axis)).map(|spacing| spacing * unit as i64);
-            let shuffled = lane_step
-                .filter(
-                    |step| if is_get { step.unsigned_abs() as usize <= FARTHEST_LANES } else { *step == unit as i64 },
-                )
-                .map(|step| MASKED + SHUFFLE * step.abs() as f64);
+            let lane_spacing = access.spacing(lane_axis).filter(|_| own_axis);
+            let is_far = [access.spacing(self.line), lane_spacing].into_iter().flatten().map(i64::abs).min()
+                > Some(LANES as i64);
+            let strides = self.lanes == Lanes::Across && spacing.is_some_and(|spacing| spacing > 4 * LANES);
+            let striding =
+                if strides || self.line == Axis::TIME && self.lane_axis != self.line { STRIDING } else { 1.0 };
             let each = match self.lanes {
                 Lanes::Along if access.adjoins(self.line) => VECTOR,
-                // The processor's own prefetcher does not follow elements that lie far apart.
-                Lanes::Across if whole_vectors && access.adjoins(self.lane_axis) => {
-                    VECTOR
-                        * if self.line == Axis::TIME || spacing.is_some_and(|spacing| spacing > 4 * LANES) {
-                            1.5
-                        } else {
-                            1.0
-                        }
-                }
+                Lanes::Across if whole_vectors && access.adjoins(self.lane_axis) => VECTOR * striding,
                 Lanes::Across if access.adjoins(self.line) && row as f64 * weight * unit as f64 >= LANES as f64 => {
                     VECTOR + TRANSPOSE
                 }
-                _ if let Some(cost) = shuffled => cost,
-                Lanes::Across if let Some(spacing) = close => {
-                    (VECTOR + TRANSPOSE * spacing as f64).min(LANE_BY_LANE * filled)
+                _ if lane_spacing == Some(1) => MASKED,
+                _ => {
+                    let singly = LANE_BY_LANE * filled;
+                    let near = if is_get { singly.min(GATHER * 2.0 / parts as f64) } else { singly };
+                    near * if is_far { FAR_APART } else { striding }
                 }
-                _ if spacing.is_some_and(|spacing| spacing > LANES) => LANE_BY_LANE * FAR_APART * filled,
-                _ => LANE_BY_LANE * filled,
             };
             each * weight * parts as f64 / 2.0 + ADDRESSING / elements
         };

@@ -10,7 +10,7 @@ use super::{Kind, Target};
 use crate::complex::{Complex, PAIR};
 use crate::level::parts;
 use crate::memory::{Indexed, OwnedTable, Room, Strided};
-use crate::transpose::transpose;
+use crate::transpose::{Order, transpose};
 use crate::{Core, LANES};
 
 /// All the squares of a transform.
@@ -40,6 +40,7 @@ impl<'a, S: Simd> Square<'a, S> {
     fn turn_in(self) {
         unroll!(plane < 2 => transpose(
             self.simd,
+            Order::Loads,
             #[inline(always)]
             |row, at| self.elements.at(row).load(self.simd, 0, plane * LANES + at),
             #[inline(always)]
@@ -51,6 +52,7 @@ impl<'a, S: Simd> Square<'a, S> {
     fn turn_out(self) {
         unroll!(plane < 2 => transpose(
             self.simd,
+            Order::Stores,
             #[inline(always)]
             |row, at| self.points.load(self.simd, row, plane * LANES + at),
             #[inline(always)]

@@ -1,6 +1,6 @@
 //! Weighted sums and reductions. Each output adds its terms in order, however many are computed at once.
 
-use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, f64x8, prelude::*};
 
 use crate::complex::{Complex, PAIR};
 use crate::level::parts;
@@ -126,24 +126,31 @@ fn reduce_windows<S: Simd>(
     let results = core.local.line::<LANES>(output, count);
     for m in 0..count {
         let values = core.local.line::<LANES>(input.skip(m * window), window);
+        if reduction == Reduction::Sum {
+            results.store(m, 0, sum(simd, core, values));
+            continue;
+        }
         for part in parts(simd) {
             let result = match reduction {
-                Reduction::Sum => {
-                    let mut sums = (S::f64s::splat(simd, 0.0), S::f64s::splat(simd, 0.0));
-                    for k in 0..window {
-                        let (low, high) = values.load::<S, S::f32s>(simd, k, part).widen();
-                        sums = (sums.0 + low, sums.1 + high);
-                        core.prefetch.every(k);
-                    }
-                    sums.0.narrow(sums.1)
-                }
                 Reduction::Max => extreme::<S, true>(simd, core, values, part),
                 Reduction::Min => extreme::<S, false>(simd, core, values, part),
-                Reduction::ArgMax => first_largest(simd, core, values, part),
+                _ => first_largest(simd, core, values, part),
             };
             results.store(m, part, result);
         }
     }
+}
+
+/// Takes whole elements, so that where those are several vectors their latencies overlap.
+#[inline(always)]
+fn sum<S: Simd>(simd: S, core: &mut Core, values: Strided<true, LANES>) -> f32x16<S> {
+    let mut sums = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 0.0));
+    for k in 0..values.count() {
+        let (low, high) = values.load::<S, f32x16<S>>(simd, k, 0).widen();
+        sums = (sums.0 + low, sums.1 + high);
+        core.prefetch.every(k);
+    }
+    sums.0.narrow(sums.1)
 }
 
 /// Four chains hide the latency of a comparison. Taking the last value more than once changes nothing.

@@ -6,8 +6,8 @@ use super::patch::Stretch;
 use super::{Outlet, Packing, Patch, Slots};
 use crate::complex::{Complex, PAIR};
 use crate::level::parts;
-use crate::memory::{Indexed, Room, Strided, Table};
-use crate::transpose::transpose;
+use crate::memory::{Bundle, Indexed, Room, Strided, Table};
+use crate::transpose::{Order, transpose};
 use crate::{Core, LANES, Readable, Writable};
 
 /// Elements that are moved between one prefetch and the next.
@@ -71,39 +71,58 @@ pub(super) fn put_real_vectors<const STREAMING: bool>(core: &mut Core, from: Slo
     dispatch!(core.level, simd => put::<_, STREAMING>(simd, core, from, memory.strided(patch.start(0), patch.step, count)));
 }
 
-/// The local side of a stretch. Each element has `WIDTH` numbers, and gives `VECTORS` rows of a square: 2 if parts
-/// alternate in memory.
+/// Both sides of one plane of a stretch. Each element gives `VECTORS` rows of a square: 2 if
+/// parts alternate in memory.
+struct Squares<'a, 's, 'm, const WRITABLE: bool, const VECTORS: usize> {
+    local: Indexed<'a, 's, true, LANES>,
+    /// Each number at which a square could start is an item.
+    rows: Bundle<'m, WRITABLE, LANES, LANES>,
+    stretch: Stretch,
+}
+
+impl<'a, 's, const WRITABLE: bool, const VECTORS: usize> Squares<'a, 's, '_, WRITABLE, VECTORS> {
+    const ELEMENTS: usize = LANES / VECTORS;
+
+    #[inline(always)]
+    fn count(&self) -> usize {
+        self.stretch.elements.div_ceil(Self::ELEMENTS)
+    }
+
+    /// The local side of a square, and its item in the rows.
+    #[inline(always)]
+    fn square(&self, number: usize) -> (Square<'a, 's, VECTORS>, usize) {
+        let Stretch { elements, step, last } = self.stretch;
+        let first = (number * Self::ELEMENTS).min(elements - Self::ELEMENTS);
+        (Square(self.local.entries(first, Self::ELEMENTS)), (number * step).min(last))
+    }
+}
+
 #[derive(Clone, Copy)]
-struct Squares<'a, 's, const WIDTH: usize, const VECTORS: usize>(Indexed<'a, 's, true, LANES>);
+struct Square<'a, 's, const VECTORS: usize>(Indexed<'a, 's, true, LANES>);
 
-impl<'a, 's, const WIDTH: usize, const VECTORS: usize> Squares<'a, 's, WIDTH, VECTORS> {
-    #[inline(always)]
-    fn new(local: Writable<'a>, elements: Slots<'s>, stretch: Stretch) -> Self {
-        let slots = &elements.slots[stretch.element..][..stretch.squares * LANES / VECTORS];
-        Self(local.indexed(elements.base + stretch.plane, Table::new(slots), WIDTH, (VECTORS, LANES)))
-    }
-
-    #[inline(always)]
-    fn square(self, square: usize) -> Self {
-        Self(self.0.entries(square * LANES / VECTORS, LANES / VECTORS))
-    }
-
-    /// One row of the first square.
+impl<'a, const VECTORS: usize> Square<'a, '_, VECTORS> {
     #[inline(always)]
     fn row(self, row: usize) -> Strided<'a, true, LANES> {
         self.0.at(row / VECTORS).window(row % VECTORS, 1)
     }
 }
 
-/// Evaluates `$body` with `$squares` as the local side of a stretch of memory that has this packing.
+/// Evaluates `$body` with `$squares` as each plane of a stretch.
 macro_rules! with_squares {
-    ($core:ident, $packing:expr, $elements:ident, $stretch:ident, $simd:ident, $squares:ident => $body:expr) => {
-        with_squares!(@among $core, $packing, $elements, $stretch, $simd, $squares, $body, Real LANES 1, Planar PAIR 1, Interleaved PAIR 2)
+    ($($arguments:ident),* => $body:expr) => {
+        with_squares!(@among $($arguments),*, $body, Real LANES 1, Planar PAIR 1, Interleaved PAIR 2)
     };
-    (@among $core:ident, $packing:expr, $elements:ident, $stretch:ident, $simd:ident, $squares:ident, $body:expr, $($case:ident $width:ident $vectors:literal),*) => {
-        match $packing {
-            $(Packing::$case => dispatch!($core.level, $simd => {
-                let $squares = Squares::<$width, $vectors>::new($core.local, $elements, $stretch);
+    (
+        @among $core:ident, $memory:ident, $patch:ident, $stretch:ident, $elements:ident, $simd:ident, $squares:ident,
+        $body:expr, $($case:ident $width:ident $vectors:literal),*
+    ) => {
+        match $patch.packing {
+            $(Packing::$case => dispatch!($core.level, $simd => for plane in (0..$width / $vectors).step_by(LANES) {
+                let $squares = Squares::<_, $vectors> {
+                    local: $core.local.indexed($elements.base + plane, Table::new($elements.slots), $width, ($vectors, LANES)),
+                    rows: $patch.rows($memory, plane, 1, $stretch.last + 1),
+                    stretch: $stretch,
+                };
                 $body
             }),)*
         }
@@ -112,55 +131,61 @@ macro_rules! with_squares {
 
 /// Absent lanes get a copy of another.
 pub(super) fn get_squares(core: &mut Core, memory: Readable, patch: &Patch, stretch: Stretch, to: Slots) {
-    with_squares!(core, patch.packing, to, stretch, simd, squares => {
-        let rows = patch.rows(memory, stretch);
-        for square in 0..stretch.squares {
-            let targets = squares.square(square);
-            transpose(
-                simd,
-                #[inline(always)]
-                |lane, at| {
-                    // Sixteen rows are more than the processor follows from L2 by itself.
-                    rows.run(lane).prefetch(square + SQUARES_AHEAD);
-                    rows.run(lane).load(simd, square, at)
-                },
-                #[inline(always)]
-                |row, at, vector| targets.row(row).store(0, at, vector),
-            );
-            core.prefetch.advance(LANES / 2);
-        }
+    with_squares!(core, memory, patch, stretch, to, simd, squares => for number in 0..squares.count() {
+        let (targets, item) = squares.square(number);
+        transpose(
+            simd,
+            Order::Loads,
+            #[inline(always)]
+            |lane, at| {
+                // Sixteen rows are more than the processor follows from L2 by itself.
+                if at == 0 {
+                    squares.rows.run(lane).prefetch(item + SQUARES_AHEAD * stretch.step);
+                }
+                squares.rows.run(lane).load(simd, item, at)
+            },
+            #[inline(always)]
+            |row, at, vector| targets.row(row).store(0, at, vector),
+        );
+        core.prefetch.advance(LANES / 2);
     });
 }
 
-/// Gets elements that lie a few numbers apart: transposes all that is between them too, and keeps only them.
-pub(super) fn get_spaced(core: &mut Core, memory: Readable, patch: &Patch, to: Slots) {
-    let (count, parts, spacing) = (to.slots.len(), patch.packing.parts(), patch.step.unsigned_abs());
-    let (last, backwards) = (patch.span(count) - LANES, patch.step < 0);
-    dispatch!(core.level, simd => {
-        let mut room = Room::<LANES>::new();
-        let square = room.items();
-        let (rows, targets) = (patch.rows_from(memory, if backwards { count - 1 } else { 0 }, 0, 1, last + 1), to.vectors(core.local, parts));
-        let mut done = 0;
-        while done < count {
-            let first = last.min(done * spacing);
-            transpose(
-                simd,
-                #[inline(always)]
-                |lane, at| rows.run(lane).load(simd, first, at),
-                #[inline(always)]
-                |row, at, vector| square.store(row, at, vector),
-            );
-            while done < count && done * spacing + parts <= first + LANES {
-                let (target, row) = (targets.at(if backwards { count - 1 - done } else { done }), done * spacing - first);
-                target.store(0, 0, square.load::<_, f32x16<_>>(simd, row, 0));
-                if parts == 2 {
-                    target.store(1, 0, square.load::<_, f32x16<_>>(simd, row + 1, 0));
-                }
-                done += 1;
+/// Gets evenly spaced elements whose lanes lie anywhere. Absent lanes get a copy of another.
+pub(super) fn get_scattered(core: &mut Core, memory: Readable, patch: &Patch, to: Slots) {
+    dispatch!(core.level, simd => gather(simd, core, memory, patch, to));
+}
+
+/// Fills each vector in a register, which takes half the instructions of copying its numbers.
+#[inline(always)]
+fn gather<S: Simd>(simd: S, core: &mut Core, memory: Readable, patch: &Patch, to: Slots) {
+    let (count, width) = (to.slots.len(), S::f32s::LEN);
+    let targets = to.vectors(core.local, patch.packing.parts());
+    if patch.packing == Packing::Interleaved {
+        let rows = patch.rows::<_, 2>(memory, 0, patch.step, count);
+        for element in 0..count {
+            for part in parts(simd) {
+                let mut pairs = [S::u64s::splat(simd, 0); 2];
+                unroll!(half < 2 => unroll!(lane < S::u64s::LEN => {
+                    pairs[half % 2][lane] = rows.run(part + half * width / 2 + lane).get_pair(element);
+                }));
+                let (re, im) = pairs[0].bitcast::<S::f32s>().deinterleave(pairs[1].bitcast::<S::f32s>());
+                targets.at(element).store(0, part, re);
+                targets.at(element).store(1, part, im);
             }
-            core.prefetch.advance(LANES / 2);
+            core.prefetch.advance(2);
         }
-    });
+        return;
+    }
+    for plane in 0..patch.packing.parts() {
+        let rows = patch.rows::<_, 1>(memory, plane * LANES, patch.step, count);
+        for element in 0..count {
+            let mut numbers = f32x16::splat(simd, 0.0);
+            unroll!(lane < LANES => numbers[lane] = rows.run(lane).get(element, 0));
+            targets.at(element).store(plane, 0, numbers);
+            core.prefetch.advance(2);
+        }
+    }
 }
 
 /// `FULL` says that no lane is absent.
@@ -171,30 +196,27 @@ pub(super) fn put_squares<const STREAMING: bool, const FULL: bool>(
     patch: &Patch,
     stretch: Stretch,
 ) {
-    with_squares!(core, patch.packing, from, stretch, simd, squares => {
-        put_turned::<_, _, _, STREAMING, FULL>(simd, core, squares, memory, patch, stretch)
+    with_squares!(core, memory, patch, stretch, from, simd, squares => {
+        put_turned::<_, _, STREAMING, FULL>(simd, core, &squares, patch)
     });
 }
 
 #[inline(always)]
-fn put_turned<S: Simd, const WIDTH: usize, const VECTORS: usize, const STREAMING: bool, const FULL: bool>(
+fn put_turned<S: Simd, const VECTORS: usize, const STREAMING: bool, const FULL: bool>(
     simd: S,
     core: &mut Core,
-    squares: Squares<WIDTH, VECTORS>,
-    memory: Writable,
+    squares: &Squares<true, VECTORS>,
     patch: &Patch,
-    stretch: Stretch,
 ) {
-    let rows = patch.rows(memory, stretch);
-    // Spares each store its own check.
-    unroll!(lane < LANES => assert!(!STREAMING || rows.run(lane).starts_lines()));
     // A cache line that is streamed in pieces is slow unless they follow each other, so they are gathered first.
     let (mut room, gathers) = (Room::<LANES>::new(), STREAMING && S::f32s::LEN < LANES);
     let lines = room.items();
-    for square in 0..stretch.squares {
-        let sources = squares.square(square);
+    for number in 0..squares.count() {
+        let (sources, item) = squares.square(number);
+        let target = |lane: usize| squares.rows.run(lane).only(item);
         transpose(
             simd,
+            Order::Stores,
             #[inline(always)]
             |row, at| sources.row(row).load(simd, 0, at),
             #[inline(always)]
@@ -202,12 +224,12 @@ fn put_turned<S: Simd, const WIDTH: usize, const VECTORS: usize, const STREAMING
                 if gathers {
                     lines.store(lane, at, vector);
                 } else if FULL || patch.has(lane) {
-                    rows.run(lane).put::<S, STREAMING>(square, at, vector);
+                    target(lane).put::<S, STREAMING>(0, at, vector);
                 }
             },
         );
         unroll!(lane < LANES => for at in parts(simd).filter(|_| gathers) {
-            rows.run(lane).put::<S, STREAMING>(square, at, lines.load(simd, lane, at));
+            target(lane).put::<S, STREAMING>(0, at, lines.load(simd, lane, at));
         });
         core.prefetch.advance(if STREAMING { 1 } else { LANES / 2 });
     }

@@ -1,7 +1,7 @@
 //! Gets and puts: copies between system memory, where rows lie anywhere, and the lanes of a local buffer.
 //!
 //! Any patch can be moved number by number. Lanes that are neighbours in memory move faster, as vectors, and so do
-//! elements that are neighbours, through a transpose. For a get it is enough that either are nearly so.
+//! elements that are neighbours, through a transpose.
 
 #[macro_use]
 mod outlet;
@@ -12,7 +12,7 @@ mod patch;
 use fearless_simd::{f32x16, prelude::*};
 pub use outlet::Outlet;
 pub(crate) use outlet::Store;
-pub use patch::{FARTHEST_LANES, MOST_SPACING, Packing, Patch, Starts};
+pub use patch::{Packing, Patch, Starts};
 
 use crate::memory::{Indexed, Strided, Table};
 use crate::{Core, LANES, Readable, Writable};
@@ -40,15 +40,13 @@ pub fn get(core: &mut Core, memory: Readable, patch: &Patch, to: Slots) {
         return fast::get_vectors(core, memory, patch, to);
     }
     if patch.elements_adjoin(count) {
-        let (stretches, left) = patch.stretches(count);
-        for stretch in stretches.into_iter().filter(|stretch| stretch.squares > 0) {
-            fast::get_squares(core, memory, patch, stretch, to);
-        }
-        done = count - left;
-    } else if let Some(lanes) = patch.close_lanes() {
+        let stretch = patch.stretch(count);
+        fast::get_squares(core, memory, patch, stretch, to);
+        done = stretch.elements;
+    } else if let Some(lanes) = patch.adjoining_lanes() {
         return partial::get(core, memory, patch, lanes, to);
-    } else if patch.elements_lie_close(count) {
-        fast::get_spaced(core, memory, patch, to);
+    } else if patch.is_unblocked() && patch.present.count_ones() as usize > LANES / 4 {
+        fast::get_scattered(core, memory, patch, to);
         done = count;
     }
     if patch.present != u16::MAX {
@@ -74,18 +72,14 @@ pub fn put(core: &mut Core, from: Slots, memory: Writable, patch: &Patch, stream
         };
     }
     if patch.elements_adjoin(count) {
-        let (stretches, left) = patch.stretches(count);
-        for stretch in stretches.into_iter().filter(|stretch| stretch.squares > 0) {
-            match (streaming, patch.present == u16::MAX) {
-                (true, _) => fast::put_squares::<true, true>(core, from, memory, patch, stretch),
-                (false, true) => fast::put_squares::<false, true>(core, from, memory, patch, stretch),
-                (false, false) => fast::put_squares::<false, false>(core, from, memory, patch, stretch),
-            }
+        let stretch = patch.stretch(count);
+        match (streaming, patch.present == u16::MAX) {
+            (true, _) => fast::put_squares::<true, true>(core, from, memory, patch, stretch),
+            (false, true) => fast::put_squares::<false, true>(core, from, memory, patch, stretch),
+            (false, false) => fast::put_squares::<false, false>(core, from, memory, patch, stretch),
         }
-        done = count - left;
-    } else if let Some((lanes, step)) = patch.close_lanes()
-        && step == patch.packing.unit() as isize
-    {
+        done = stretch.elements;
+    } else if let Some(lanes) = patch.adjoining_lanes() {
         return partial::put(core, from, memory, patch, lanes);
     }
     match patch.packing.parts() {
@@ -153,7 +147,7 @@ fn each_number<const WRITABLE: bool, const PARTS: usize>(
 ) {
     // Short runs of elements keep both sides in L1 while each lane takes its turn. In a blocked row, they must not
     // cross a block; `first` is then at the start of one.
-    let run = if patch.block_step == LANES as isize * patch.step { 4 * LANES } else { LANES };
+    let run = if patch.is_unblocked() { 4 * LANES } else { LANES };
     for start in (first..local.slots.len()).step_by(run) {
         let slots = &local.slots[start..local.slots.len().min(start + run)];
         let vectors = Slots { slots, ..local }.vectors(core.local, PARTS);

@@ -1,4 +1,4 @@
-//! The gets and puts whose lanes lie close together in memory, but do not make up whole vectors there.
+//! The gets and puts of parts of vectors: some lanes that follow each other, and adjoin in memory.
 
 use std::ops::Range;
 
@@ -6,91 +6,90 @@ use fearless_simd::prelude::*;
 
 use super::{Packing, Patch, Slots};
 use crate::level::parts;
-use crate::{Core, LANES, Readable, Writable};
+use crate::memory::{Ragged, Strided};
+use crate::{Core, LANES, Memory, Readable, Writable};
 
-/// Loads all that lies between the `lanes`, which are `step` apart, and shuffles each into its place. The others get zeros.
-pub(super) fn get(core: &mut Core, memory: Readable, patch: &Patch, (lanes, step): (Range<usize>, isize), to: Slots) {
-    let (count, planes) = (to.slots.len(), patch.packing.parts());
+/// The other lanes get zeros.
+pub(super) fn get(core: &mut Core, memory: Readable, patch: &Patch, lanes: Range<usize>, to: Slots) {
     dispatch!(core.level, simd => {
-        let targets = to.vectors(core.local, planes);
-        for part in parts(simd) {
-            let sieve = Sieve::new(simd, &lanes, part, step);
-            let lowest = patch.start(lanes.start).wrapping_add_signed(sieve.lowest);
-            for plane in 0..planes {
-                let rows = memory.ragged(lowest.wrapping_add(plane * patch.packing.imag()), sieve.span, patch.step, count);
-                for element in 0..count {
-                    targets.at(element).store(plane, part, inlined!(sieve.sift(|at| rows.load(simd, element, at))));
-                    core.prefetch.every(element);
-                }
+        let targets = to.vectors(core.local, patch.packing.parts());
+        inlined!(each_vector(simd, core, memory, patch, lanes, to, |vector| {
+            let (target, low) = (targets.at(vector.element), vector.load(0));
+            if patch.packing == Packing::Interleaved {
+                let (re, im) = low.deinterleave(vector.load(1));
+                target.store(0, vector.part, re);
+                target.store(1, vector.part, im);
+            } else {
+                target.store(vector.plane, vector.part, low);
             }
-        }
+        }));
     });
 }
 
-/// Picks the lanes of one native vector out of a stretch of memory.
-#[derive(Clone, Copy)]
-struct Sieve<S: Simd> {
-    simd: S,
-    /// Where the stretch starts, counted from the first lane that is present, and its numbers.
-    lowest: isize,
-    span: usize,
-    /// For each lane, where the vector that holds it starts, and its bytes in that. No vector holds an absent one.
-    sources: S::i32s,
-    bytes: S::u32s,
-}
-
-impl<S: Simd> Sieve<S> {
-    #[inline(always)]
-    fn new(simd: S, lanes: &Range<usize>, part: usize, step: isize) -> Self {
-        let width = S::f32s::LEN;
-        let (first, end) = (lanes.start.max(part), lanes.end.min(part + width));
-        let span = if first < end { (end - 1 - first) * step.unsigned_abs() + 1 } else { 0 };
-        let origin = if step < 0 { end as isize - 1 } else { first as isize };
-        let numbers = S::i32s::from_fn(simd, |lane| lane as i32) + part as i32;
-        let places = (numbers - origin as i32) * step as i32;
-        let present = numbers.simd_ge(first as i32) & numbers.simd_lt(end as i32);
-        Self {
-            simd,
-            lowest: (origin - lanes.start as isize) * step,
-            span,
-            sources: present.select(places & -(width as i32), S::i32s::splat(simd, -1)),
-            bytes: ((places & (width as i32 - 1)) * 0x0404_0404 + i32::from_ne_bytes([0, 1, 2, 3])).bitcast(),
-        }
-    }
-
-    #[inline(always)]
-    fn sift(self, load: impl Fn(usize) -> S::f32s) -> S::f32s {
-        let (mut lanes, mut at) = (S::f32s::splat(self.simd, 0.0), 0);
-        while at < self.span {
-            lanes = self.sources.simd_eq(at as i32).select(load(at).swizzle_dyn(self.bytes.to_bytes()), lanes);
-            at += S::f32s::LEN;
-        }
-        lanes
-    }
-}
-
-/// Puts only these `lanes`, which adjoin.
 pub(super) fn put(core: &mut Core, from: Slots, memory: Writable, patch: &Patch, lanes: Range<usize>) {
-    dispatch!(core.level, simd => put_lanes(simd, core, from, memory, patch, lanes));
+    dispatch!(core.level, simd => {
+        let sources = from.vectors(core.local, patch.packing.parts());
+        inlined!(each_vector(simd, core, memory, patch, lanes, from, |vector| {
+            let source = sources.at(vector.element);
+            if patch.packing == Packing::Interleaved {
+                let (low, high) = vector.local(source, 0).interleave(vector.local(source, 1));
+                vector.store(0, low);
+                vector.store(1, high);
+            } else {
+                vector.store(0, vector.local(source, vector.plane));
+            }
+        }));
+    });
+}
+
+/// The memory that belongs to one native vector of the local store, or where parts alternate to two.
+#[derive(Clone, Copy)]
+struct Vector<'a, S: Simd, const WRITABLE: bool> {
+    simd: S,
+    rows: Ragged<'a, WRITABLE>,
+    /// Where it starts in its element's lanes in memory.
+    at: isize,
+    element: usize,
+    plane: usize,
+    part: usize,
+}
+
+impl<S: Simd, const WRITABLE: bool> Vector<'_, S, WRITABLE> {
+    #[inline(always)]
+    fn local(self, element: Strided<true, LANES>, plane: usize) -> S::f32s {
+        element.load(self.simd, plane, self.part)
+    }
+
+    #[inline(always)]
+    fn load(self, half: usize) -> S::f32s {
+        self.rows.load(self.simd, self.element, self.at + (half * S::f32s::LEN) as isize)
+    }
+}
+
+impl<S: Simd> Vector<'_, S, true> {
+    #[inline(always)]
+    fn store(self, half: usize, value: S::f32s) {
+        self.rows.store(self.simd, self.element, self.at + (half * S::f32s::LEN) as isize, value);
+    }
 }
 
 #[inline(always)]
-fn put_lanes<S: Simd>(simd: S, core: &mut Core, from: Slots, memory: Writable, patch: &Patch, lanes: Range<usize>) {
-    let (count, unit, start) = (from.slots.len(), patch.packing.unit(), patch.start(lanes.start));
-    let sources = from.vectors(core.local, patch.packing.parts());
+fn each_vector<'a, S: Simd, const WRITABLE: bool>(
+    simd: S,
+    core: &mut Core,
+    memory: Memory<'a, WRITABLE>,
+    patch: &Patch,
+    lanes: Range<usize>,
+    local: Slots,
+    copy: impl Fn(Vector<'a, S, WRITABLE>),
+) {
+    let (count, unit) = (local.slots.len(), patch.packing.unit());
     for plane in 0..patch.packing.parts() / unit {
-        let rows = memory.ragged(start + plane * LANES, lanes.len() * unit, patch.step, count);
+        let rows = memory.ragged(patch.start(lanes.start) + plane * LANES, lanes.len() * unit, patch.step, count);
         for part in parts(simd) {
             let at = (part as isize - lanes.start as isize) * unit as isize;
             for element in 0..count {
-                let vector: S::f32s = sources.at(element).load(simd, plane, part);
-                if patch.packing == Packing::Interleaved {
-                    let (low, high) = vector.interleave(sources.at(element).load::<S, S::f32s>(simd, 1, part));
-                    rows.store(simd, element, at, low);
-                    rows.store(simd, element, at + S::f32s::LEN as isize, high);
-                } else {
-                    rows.store(simd, element, at, vector);
-                }
+                copy(Vector { simd, rows, at, element, plane, part });
                 core.prefetch.every(element);
             }
         }

@@ -5,12 +5,6 @@ use std::ops::Range;
 use crate::memory::Bundle;
 use crate::{LANES, Memory, Prefetch};
 
-/// A get of every this many elements, or of more, goes through a transpose.
-pub const MOST_SPACING: usize = 7;
-
-/// A get of lanes that are this many numbers apart, or fewer, shuffles them out of whole vectors.
-pub const FARTHEST_LANES: usize = 12;
-
 /// How system memory holds one value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Packing {
@@ -63,16 +57,16 @@ impl Patch<'_> {
     #[inline]
     pub fn lanes_adjoin(&self) -> bool {
         let adjoin = matches!(self.starts, Starts::Even { step, .. } if step == self.packing.unit() as isize);
-        adjoin && self.present == u16::MAX && self.block_step == LANES as isize * self.step
+        adjoin && self.present == u16::MAX && self.is_unblocked()
     }
 
-    /// The lanes that are present and the distance between them, if they follow each other evenly and closely.
+    /// The lanes that are present and the distance between them, if they follow each other evenly.
     #[inline]
-    pub(super) fn close_lanes(&self) -> Option<(Range<usize>, isize)> {
+    fn even_lanes(&self) -> Option<(Range<usize>, isize)> {
         let first = self.present.trailing_zeros() as usize;
         let lanes = first..first + self.present.unbounded_shr(first as u32).trailing_ones() as usize;
         let step = match self.starts {
-            _ if self.present.bit_width() as usize != lanes.end || self.block_step != LANES as isize * self.step => {
+            _ if self.present.bit_width() as usize != lanes.end || !self.is_unblocked() => {
                 return None;
             }
             _ if lanes.len() == 1 => self.packing.unit() as isize,
@@ -82,7 +76,13 @@ impl Patch<'_> {
                 steps.next().filter(|step| steps.all(|other| other == *step))? as isize
             }
         };
-        (step.unsigned_abs() <= FARTHEST_LANES).then_some((lanes, step))
+        Some((lanes, step))
+    }
+
+    /// The lanes that are present, if they form one stretch of memory in each element.
+    #[inline]
+    pub(super) fn adjoining_lanes(&self) -> Option<Range<usize>> {
+        self.even_lanes().filter(|(_, step)| *step == self.packing.unit() as isize).map(|(lanes, _)| lanes)
     }
 
     /// Whether each element starts a cache line, where the lanes adjoin.
@@ -119,19 +119,17 @@ impl Patch<'_> {
     /// Whether enough of each row's elements form one stretch of memory to be worth a transpose.
     pub(super) fn elements_adjoin(&self, count: usize) -> bool {
         let unit = self.packing.unit();
-        self.step == unit as isize && count * unit >= LANES && self.present.count_ones() > 1
+        self.step == unit as isize && self.block_step > 0 && count * unit >= LANES && self.present.count_ones() > 1
     }
 
-    /// Whether the elements lie so close that transposing what is between them too costs less than moving them singly.
-    pub(super) fn elements_lie_close(&self, count: usize) -> bool {
-        let is_even =
-            self.packing != Packing::Planar && self.step != 0 && self.block_step == LANES as isize * self.step;
-        let most = (self.present.count_ones() as usize * MOST_SPACING / LANES) * self.packing.unit();
-        is_even && self.step.unsigned_abs() <= most && self.span(count) >= LANES
+    /// Whether its elements are evenly spaced throughout.
+    #[inline]
+    pub(super) fn is_unblocked(&self) -> bool {
+        self.block_step == LANES as isize * self.step
     }
 
     /// The numbers from the start of the lowest of a row's `count` evenly spaced elements to the end of the highest.
-    pub(super) fn span(&self, count: usize) -> usize {
+    fn span(&self, count: usize) -> usize {
         count.saturating_sub(1) * self.step.unsigned_abs() + self.packing.unit()
     }
 
@@ -150,49 +148,31 @@ impl Patch<'_> {
         self.start(lane).wrapping_add_signed(within)
     }
 
-    /// The rows of a stretch, a square's worth an item.
-    #[inline(always)]
-    pub(super) fn rows<'a, const WRITABLE: bool>(
-        &self,
-        memory: Memory<'a, WRITABLE>,
-        stretch: Stretch,
-    ) -> Rows<'a, WRITABLE> {
-        let step = if self.packing == Packing::Interleaved { self.block_step / 2 } else { self.block_step };
-        self.rows_from(memory, stretch.element, stretch.plane, step, stretch.squares)
-    }
-
-    /// The rows from `further` numbers into `element` on, as `count` items that are `step` apart. An absent lane borrows
+    /// The rows from `further` numbers on, as `count` items that are `step` apart. An absent lane borrows
     /// a row, so that loads need no branch.
     #[inline(always)]
-    pub(super) fn rows_from<'a, const WRITABLE: bool>(
+    pub(super) fn rows<'a, const WRITABLE: bool, const WIDTH: usize>(
         &self,
         memory: Memory<'a, WRITABLE>,
-        element: usize,
         further: usize,
         step: isize,
         count: usize,
-    ) -> Rows<'a, WRITABLE> {
+    ) -> Bundle<'a, WRITABLE, WIDTH, LANES> {
         if let (Starts::Even { step: apart, .. }, u16::MAX) = (self.starts, self.present) {
-            return Bundle::even(memory, self.offset(0, element) + further, apart, step, count);
+            return Bundle::even(memory, self.start(0) + further, apart, step, count);
         }
         let any = self.present.trailing_zeros() as usize;
-        Bundle::new(step, count, |lane| {
-            (memory, self.offset(if self.has(lane) { lane } else { any }, element) + further)
-        })
+        Bundle::new(step, count, |lane| (memory, self.start(if self.has(lane) { lane } else { any }) + further))
     }
 
-    /// Covers `count` adjoining elements with squares, and returns how many elements that leaves at the end.
+    /// Covers `count` adjoining elements with squares, in each plane. Blocked rows may leave some over at the end.
     #[inline(always)]
-    pub(super) fn stretches(&self, count: usize) -> ([Stretch; 2], usize) {
-        let per_square = LANES / self.packing.unit();
-        let body = Stretch { element: 0, plane: 0, squares: count / per_square };
-        let left = count % per_square;
-        match self.packing {
-            Packing::Planar => ([body, Stretch { plane: LANES, ..body }], left),
-            _ if self.block_step != LANES as isize * self.step => ([body, Stretch { squares: 0, ..body }], left),
-            // One more square, which overlaps the last, takes what is left.
-            _ if left > 0 => ([body, Stretch { element: count - per_square, plane: 0, squares: 1 }], 0),
-            _ => ([body, Stretch { squares: 0, ..body }], 0),
+    pub(super) fn stretch(&self, count: usize) -> Stretch {
+        let unit = self.packing.unit();
+        let (whole, step) = (count * unit / LANES, self.block_step.unsigned_abs() / unit);
+        match self.packing != Packing::Planar && self.is_unblocked() {
+            true => Stretch { elements: count, step, last: count * unit - LANES },
+            false => Stretch { elements: whole * LANES / unit, step, last: (whole - 1) * step },
         }
     }
 
@@ -210,7 +190,9 @@ impl Patch<'_> {
         all_start_lines
             && self.present == u16::MAX
             && self.elements_adjoin(count)
-            && self.stretches(count).0[1].element == 0
+            && (self.packing == Packing::Planar
+                || !self.is_unblocked()
+                || (count * self.packing.unit()).is_multiple_of(LANES))
     }
 
     /// Adds the first `count` elements of each row to the prefetch list, in runs that are as long as can be.
@@ -225,7 +207,7 @@ impl Patch<'_> {
             return add(self.start(0) + LANES - 1, lines, self.step, count);
         }
         let Some(last_lane) = self.present.checked_ilog2().map(|lane| lane as usize) else { return };
-        if self.block_step != line * self.step {
+        if !self.is_unblocked() {
             return match self.starts {
                 Starts::Even { first, step } if last_lane + 1 == LANES => {
                     (0..count.div_ceil(LANES) as isize)
@@ -238,9 +220,16 @@ impl Patch<'_> {
         let covered =
             |start: usize, span: usize| (memory.address(start) / NUMBER as usize % LANES + span).div_ceil(LANES);
         if self.step.unsigned_abs() > 2 * LANES {
-            let Some((lanes, step)) = self.close_lanes() else { return };
+            let Some((lanes, step)) = self.even_lanes().filter(|(_, step)| step.unsigned_abs() <= LANES) else {
+                return;
+            };
             let start = self.start(if step < 0 { lanes.end - 1 } else { lanes.start });
             let span = (lanes.len() - 1) * step.unsigned_abs() + (lines - 1) * self.packing.imag() + 1;
+            if self.step.unsigned_abs() <= span + LANES {
+                let reach = (count - 1) as isize * self.step;
+                let lowest = start.wrapping_add_signed(reach.min(0));
+                return add(lowest, 1, line, covered(lowest, span + reach.unsigned_abs()));
+            }
             return (0..covered(start, span)).for_each(|index| add(start + index * LANES, 1, self.step, count));
         }
         let (span, lowest) = (self.span(count), if self.step < 0 { count - 1 } else { 0 });
@@ -261,14 +250,12 @@ impl Patch<'_> {
     }
 }
 
-/// Sixteen numbers of each lane's row, at each of some places.
-pub(super) type Rows<'a, const WRITABLE: bool> = Bundle<'a, WRITABLE, LANES, LANES>;
-
-/// Squares of 16 lanes by 16 numbers that follow each other along the rows.
+/// Squares of 16 lanes by 16 numbers that follow each other along the rows. The last may overlap the one before.
 #[derive(Clone, Copy)]
 pub(super) struct Stretch {
-    pub element: usize,
-    /// [`LANES`] for the imaginary parts of planar memory.
-    pub plane: usize,
-    pub squares: usize,
+    /// How many of the rows' first elements they cover.
+    pub elements: usize,
+    /// The numbers in memory from one square to the next, and from the first to the last.
+    pub step: usize,
+    pub last: usize,
 }
