@@ -1,5 +1,6 @@
 //! Graphs run from Rust, on slices in memory. Subgraphs and cycles are tried here for their values.
 
+use std::assert_matches;
 use std::fs;
 
 use gedae::engine::run::{Control, RunError, RunOptions, run};
@@ -40,7 +41,7 @@ fn a_run_gives_the_warnings_of_the_check() {
     fs::write(&path, "about 150\n3\n").unwrap();
     let text = format!(r#"Graph(boxes: {{ "in": read(path: {path:?}), "out": output() }}, wires: ["in -> out"])"#);
     let warnings = Setup::parse(&text).unwrap().plan().unwrap().run(&[]).unwrap().outcome.warnings;
-    assert!(matches!(&warnings[..], [only] if only.message.contains("skipped as a heading")), "{warnings:?}");
+    assert_matches!(&warnings[..], [only] if only.message.contains("skipped as a heading"));
 }
 
 #[test]
@@ -114,6 +115,6 @@ fn a_stop_after_the_last_token_still_writes_no_file() {
     // A constant reaches its sinks when every stream has ended.
     let stop = |_: u64, _: &[f32]| control.stop();
     let options = RunOptions { listeners: vec![("out", &stop)], ..RunOptions::new(&control) };
-    assert!(matches!(run(runner.graph(), runner.plan(), options), Err(RunError::Stopped)));
+    assert_matches!(run(runner.graph(), runner.plan(), options), Err(RunError::Stopped));
     assert!(!path.exists());
 }

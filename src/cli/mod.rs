@@ -148,7 +148,7 @@ fn check_reports(graph: &Graph, flags: &Flags) -> Result<bool, Diagnostic> {
             let error = Diagnostic::error(format!("{} is already an input or an output of this run", path.display()));
             return Err(error.with_help("give the report or trace another name"));
         }
-        if let Some(folder) = path.parent().filter(|folder| *folder != "" && !folder.is_dir()) {
+        if let Some(folder) = path.parent().filter(|folder| !folder.is_empty() && !folder.is_dir()) {
             let error =
                 Diagnostic::error(format!("cannot write {}: there is no folder {}", path.display(), folder.display()));
             return Err(error.with_help("create it first"));

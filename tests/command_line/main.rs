@@ -66,7 +66,7 @@ impl Folder {
 
 impl From<Output> for Ended {
     fn from(Output { status, stdout, stderr }: Output) -> Self {
-        Self { status: status.code(), stdout, stderr: String::from_utf8_lossy(&stderr).into() }
+        Self { status: status.code(), stdout, stderr: String::from_utf8_lossy_owned(stderr) }
     }
 }
 

@@ -174,8 +174,8 @@ impl Reader<'_> {
             box_name: name(&stop.box_name),
             port: stop.port.as_ref().filter(|_| has_port).map(name),
         };
-        let link = |(index, pair): (usize, &[Stop])| Link { from: end(&pair[0], index == 0), to: end(&pair[1], true) };
-        stops.windows(2).enumerate().map(link).collect()
+        let link = |(index, [from, to]): (usize, &[Stop; 2])| Link { from: end(from, index == 0), to: end(to, true) };
+        stops.array_windows().enumerate().map(link).collect()
     }
 
     fn partition(&mut self, name: &Name, node: &Node) -> Option<Partition> {

@@ -12,7 +12,7 @@ pub struct FileError {
 
 impl fmt::Display for FileError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self.path.as_os_str().is_empty() {
+        match self.path.is_empty() {
             true => f.write_str(&self.message),
             false => write!(f, "{}: {}", self.path.display(), self.message),
         }

@@ -32,7 +32,7 @@ fn operators_bind_as_in_python() {
 #[test]
 fn the_type_follows_the_operands() {
     for text in ["=sqrt(-1)", "=(-8)^(1/3)", "=log(-1)"] {
-        assert!(matches!(evaluate(text), Ok(Value::Number(number)) if number.is_nan()), "{text}");
+        std::assert_matches!(evaluate(text), Ok(Value::Number(number)) if number.is_nan(), "{text}");
     }
     for (text, re, im) in [
         ("=sqrt(-4 + 0j)", 0.0, 2.0),

@@ -18,7 +18,7 @@ fn a_phase_is_double_back_through_every_formula() {
     let phasor = formula(&mut bench, "=cis(x + 1)", &[("x", scaled)]);
     let program = &bench.builder.program;
     assert_eq!([scaled, phasor].map(|wire| program[wire.node].precision), [Precision::Single; 2]);
-    assert!(matches!(program[phasor.node].op, Op::Map(Function::Cis)));
+    std::assert_matches!(program[phasor.node].op, Op::Map(Function::Cis));
     let mut behind = program[phasor.node].inputs.clone();
     while let Some(id) = behind.pop() {
         assert!(id == x.node || program[id].precision == Precision::Double, "{:?}", program[id]);

@@ -30,7 +30,7 @@ pub fn hit(diagram: &Diagram, at: Pos2, zoom: f32) -> Hit {
 
 pub fn wire_near(diagram: &Diagram, at: Pos2, reach: f32) -> Option<usize> {
     let runs = diagram.wires.iter().enumerate().flat_map(|(index, wire)| {
-        wire.path.windows(2).map(move |ends| (Rect::from_two_pos(ends[0], ends[1]).distance_to_pos(at), index))
+        wire.path.array_windows().map(move |&[from, to]| (Rect::from_two_pos(from, to).distance_to_pos(at), index))
     });
     nearest(runs, reach)
 }

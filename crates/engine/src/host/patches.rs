@@ -51,7 +51,7 @@ impl Footprint {
         let matters = |own: Axis| own == axis || !access.windows.is_empty();
         let last = self.lanes - 1;
         let lanes = match patch.starts {
-            _ if !matters(self.lane_axis) && patch.present != 0 => 1 << patch.present.trailing_zeros(),
+            _ if !matters(self.lane_axis) && patch.present != 0 => patch.present.isolate_lowest_one(),
             Starts::Even { .. } => 1 | 1 << last,
             Starts::Each(_) => u16::MAX,
         };

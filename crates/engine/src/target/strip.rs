@@ -143,7 +143,7 @@ impl Work<'_> {
             let bytes = elements * element_bytes(node);
             bytes.next_multiple_of(if bytes >= 8 * rules.line { rules.line } else { rules.alignment })
         };
-        let aligned = |bytes: usize| (bytes, 1 << bytes.trailing_zeros());
+        let aligned = |bytes: usize| (bytes, bytes.isolate_lowest_one());
         let line_bytes = line.elements * element_bytes(node);
         let (runs, (run_bytes, alignment)) = if line.axis != stored.along {
             let (across, along) = (rows.min(extent(stored.along)), stored.interleaved.min(line.elements));

@@ -44,7 +44,7 @@ pub(super) struct Part {
 impl Part {
     pub fn open(path: &Path, options: &ReadOptions, whole: bool) -> Outcome<Self> {
         let is_pipe = match path.metadata() {
-            _ if path.as_os_str().is_empty() => refuse!("the path is empty; name a file to read"),
+            _ if path.is_empty() => refuse!("the path is empty; name a file to read"),
             _ if is_standard_stream(path) => true,
             Ok(metadata) if metadata.is_dir() => refuse!("it is a folder; name a file in it"),
             Ok(metadata) => !metadata.is_file(),

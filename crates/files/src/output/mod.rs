@@ -117,7 +117,7 @@ impl Output {
         kind: impl FnOnce(&Path, &StreamType) -> Outcome<Kind>,
     ) -> Result<Self, FileError> {
         let check = || {
-            if path.as_os_str().is_empty() {
+            if path.is_empty() {
                 refuse!("the path is empty; name a file to write");
             }
             stream.check_limits()?;

@@ -47,8 +47,8 @@ pub(crate) fn write_png(
 /// A thorough search pays only on a small picture, and speckle does not compress at all.
 fn compression(pixels: &[u8]) -> png::Compression {
     const SAMPLES: usize = 1000;
-    let pairs = pixels.windows(2).step_by((pixels.len() / SAMPLES) | 1);
-    if 4 * pairs.clone().filter(|pair| pair[0].abs_diff(pair[1]) < 4).count() < pairs.len() {
+    let pairs = pixels.array_windows().step_by((pixels.len() / SAMPLES) | 1);
+    if 4 * pairs.clone().filter(|[left, right]| left.abs_diff(*right) < 4).count() < pairs.len() {
         png::Compression::NoCompression
     } else if pixels.len() <= 1 << 18 {
         png::Compression::Balanced

@@ -68,7 +68,7 @@ impl Sheet {
                 let most = Some(MAX_SIDE).filter(fits).unwrap_or(MAX_PIXELS.isqrt());
                 let (rows, columns) = (Side::new(rows, most), Side::new(columns, most));
                 let frames = (MAX_SHEET_PIXELS / (rows.pixels() * columns.pixels())).clamp(1, MAX_FRAMES);
-                (rows, columns, 1 << frames.ilog2())
+                (rows, columns, frames.isolate_highest_one())
             }
             _ => (
                 Side::new(1, 1),

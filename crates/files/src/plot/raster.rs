@@ -13,7 +13,7 @@ pub(super) fn draw(chart: &Chart, out: &mut dyn Write) -> Outcome {
         FontRef::try_from_slice(epaint_default_fonts::HACK_REGULAR).map_err(|error| Problem(error.to_string()))?;
     let mut canvas = Canvas { pixels: vec![[255; 3]; SIZE[0] * SIZE[1]], cover: vec![0; SIZE[0] * SIZE[1]] };
     for Stroke { paths, width, colour } in &chart.strokes {
-        paths.iter().flat_map(|path| path.windows(2)).for_each(|ends| canvas.segment(ends[0], ends[1], *width));
+        paths.iter().flat_map(|path| path.array_windows()).for_each(|&[from, to]| canvas.segment(from, to, *width));
         canvas.paint(*colour);
     }
     chart.texts.iter().for_each(|text| canvas.text(&font, text));

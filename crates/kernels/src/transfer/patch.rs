@@ -206,7 +206,7 @@ impl Patch<'_> {
             // Where vectors straddle lines, the group before this one has had the first.
             return add(self.start(0) + LANES - 1, lines, self.step, count);
         }
-        let Some(last_lane) = self.present.checked_ilog2().map(|lane| lane as usize) else { return };
+        let Some(last_lane) = self.present.highest_one().map(|lane| lane as usize) else { return };
         if !self.is_unblocked() {
             return match self.starts {
                 Starts::Even { first, step } if last_lane + 1 == LANES => {

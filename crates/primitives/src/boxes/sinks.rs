@@ -23,8 +23,7 @@ fn sink(
     describe: impl FnOnce(&Path, StreamType) -> Result<Output, FileError>,
 ) -> Result<Wire, BoxError> {
     let path = PathBuf::from(call.get::<String>("path")?);
-    let path =
-        if is_standard_stream(&path) || path.as_os_str().is_empty() { path } else { builder.output_folder.join(path) };
+    let path = if is_standard_stream(&path) || path.is_empty() { path } else { builder.output_folder.join(path) };
     let stream = StreamType { shape: x.extents().into(), complex: x.complex, rate: builder.rate(x) };
     let file = Some(describe(&path, stream).map_err(file_error)?);
     let wire = builder.whole(x);

@@ -269,8 +269,8 @@ impl Compiler<'_> {
                 if reads_beyond { Span::fixed(self.flow.needs(value, self.range(span))) } else { self.spans[input] };
             let place = self.window(input, needed, None).place;
             let count = place.order.len();
-            let contiguous =
-                place.order[0] != Place::ZERO && place.order.windows(2).all(|pair| pair[0].wrapping_add(1) == pair[1]);
+            let contiguous = place.order[0] != Place::ZERO
+                && place.order.array_windows().all(|[slot, next]| slot.wrapping_add(1) == *next);
             inputs.push(if contiguous { place } else { self.copy(place, in_order(count), value) });
             spans.push(needed);
         }

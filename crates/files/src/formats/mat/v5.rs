@@ -151,7 +151,7 @@ fn read_integers(source: &mut Counted, big_endian: bool) -> Outcome<Vec<usize>> 
     if !(1..=MAX_AXES).contains(&(bytes.len() / 4)) {
         refuse!("{DAMAGED}");
     }
-    Ok(bytes.chunks_exact(4).map(|integer| unsigned(integer, big_endian) as usize).collect())
+    Ok(bytes.as_chunks::<4>().0.iter().map(|integer| unsigned(integer, big_endian) as usize).collect())
 }
 
 /// MATLAB stores each plane in the smallest type that holds its values, whatever the array's class.
