@@ -39,7 +39,8 @@ impl TransformKernel {
     pub fn fire(&self, core: &mut Core, transform: &Transform, mover: &mut Mover) {
         let mut room = None;
         let legs = mover.find_legs(core, &mut room, transform, self.leg_length);
-        let outlet = transform.put.as_ref().and_then(|place| mover.outlet(place));
+        let outlet =
+            transform.put.as_ref().and_then(|place| mover.outlet(place)).filter(|outlet| !outlet.prefers_order());
         let target = outlet.map(|outlet| Target { outlet, order: &self.put_order });
         let kind = match &self.spectrum {
             Some(spectrum) => fft::Kind::Convolve(spectrum),

@@ -14,6 +14,7 @@ pub struct Outlet<'a> {
     elements: Strided<'a, true, PAIR>,
     pub(crate) interleaved: bool,
     pub(crate) streaming: bool,
+    is_one_run: bool,
 }
 
 /// Evaluates `$body` with `$store` as the outlet's [`Store`]. Each kind of outlet has code of its own.
@@ -39,8 +40,18 @@ impl<'a> Outlet<'a> {
         (patch.packing != Packing::Real && patch.lanes_adjoin()).then(|| {
             let elements = memory.strided(patch.start(0), patch.step, count);
             let interleaved = patch.packing == Packing::Interleaved;
-            Self { elements, interleaved, streaming: streaming && elements.starts_lines() }
+            Self {
+                elements,
+                interleaved,
+                streaming: streaming && elements.starts_lines(),
+                is_one_run: patch.step == PAIR as isize,
+            }
         })
+    }
+
+    /// Whether its elements had better come in order. Memory takes a streamed run faster than the same lines shuffled.
+    pub fn prefers_order(&self) -> bool {
+        self.streaming && self.is_one_run
     }
 }
 

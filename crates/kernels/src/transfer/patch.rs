@@ -69,7 +69,6 @@ impl Patch<'_> {
             _ if self.present.bit_width() as usize != lanes.end || !self.is_unblocked() => {
                 return None;
             }
-            _ if lanes.len() == 1 => self.packing.unit() as isize,
             Starts::Even { step, .. } => step,
             Starts::Each(starts) => {
                 let mut steps = starts[lanes.clone()].array_windows().map(|[start, next]| next.wrapping_sub(*start));
@@ -79,10 +78,11 @@ impl Patch<'_> {
         Some((lanes, step))
     }
 
-    /// The lanes that are present, if they form one stretch of memory in each element.
+    /// The lanes that are present, if there are several and they form one stretch of memory in each element.
     #[inline]
     pub(super) fn adjoining_lanes(&self) -> Option<Range<usize>> {
-        self.even_lanes().filter(|(_, step)| *step == self.packing.unit() as isize).map(|(lanes, _)| lanes)
+        let (lanes, step) = self.even_lanes()?;
+        (lanes.len() > 2 && step == self.packing.unit() as isize).then_some(lanes)
     }
 
     /// Whether each element starts a cache line, where the lanes adjoin.
