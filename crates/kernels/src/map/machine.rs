@@ -19,15 +19,14 @@ pub(super) fn run(core: &mut Core, program: &Program, ports: &Ports, elements: R
 
 #[inline(always)]
 fn run_at<S: Simd>(simd: S, core: &mut Core, program: &Program, ports: &Ports, elements: Range<usize>) {
-    // The accumulators take half of the registers.
+    // Without AVX-512 the accumulators overflow the registers, which costs less than taking each step twice as often.
+    let done = sweep::<S, TILE>(simd, core, program, ports, elements.clone());
     if const { S::f32s::LEN == LANES } {
-        let done = sweep::<S, TILE>(simd, core, program, ports, elements.clone());
         sweep::<S, 1>(simd, core, program, ports, done..elements.end);
+    } else if const { 2 * S::f32s::LEN == LANES } {
+        sweep::<S, 2>(simd, core, program, ports, done..elements.end);
     } else {
-        let done = sweep::<S, 4>(simd, core, program, ports, elements.clone());
-        if const { 2 * S::f32s::LEN == LANES } {
-            sweep::<S, 2>(simd, core, program, ports, done..elements.end);
-        }
+        sweep::<S, 4>(simd, core, program, ports, done..elements.end);
     }
 }
 
