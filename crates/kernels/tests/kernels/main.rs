@@ -2,6 +2,7 @@
 
 mod line;
 mod map;
+mod rows;
 mod transfer;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
