@@ -27,6 +27,8 @@ const OUTSIDE_L1: f64 = 0.6;
 /// Finding a group's rows in one buffer.
 const ADDRESSING: f64 = 20.0;
 
+/// Elements in a segment: enough to hide the cost of starting one, and few enough to stay in L1 or near it.
+pub(super) const SEGMENT_ELEMENTS: usize = 256;
 /// The most bytes that a block should span in time, which limits the ticks that can fill rows or lanes.
 pub(super) const LARGEST_BLOCK: usize = 16 << 20;
 
@@ -38,6 +40,15 @@ pub(super) struct Orientation {
     /// Whether the tokens are taken as one run of scalars.
     pub flat: bool,
     pub cost: f64,
+}
+
+#[derive(Clone, Copy)]
+struct Fill {
+    /// The points in a row.
+    row: usize,
+    /// Of the lanes, those that do useful work.
+    share: f64,
+    has_whole_vectors: bool,
 }
 
 /// Each way that the stage can run along its line. `rows` is the strip size, if a table sets it.
@@ -85,15 +96,15 @@ impl Orientation {
         }
     }
 
-    fn price(&self, context: &Context, cuts: &Cuts, flow: &Dataflow, put: &Access, rows: Option<usize>) -> f64 {
+    /// How the stage's rows would fill the lanes.
+    fn fill(&self, context: &Context, flow: &Dataflow, rows: Option<usize>) -> Fill {
         let root = flow.root;
         let affordable = (LARGEST_BLOCK / (root.scalars() * size_of::<f32>())).max(1);
         let ticks = context.known_ticks(root).map_or(affordable, |ticks| affordable.min(ticks.max(1) as usize));
         let extent = |axis: Axis| if axis == Axis::TIME { ticks } else { root.shape[axis] };
-        let pace = self.lanes.points_per_element();
         let row = if self.line == Axis::TIME || self.lane_axis == self.line {
             let fastest = flow.values.iter().map(|value| flow.weight(value)).fold(1.0, f64::max);
-            extent(self.line).min((256.0 / fastest).ceil() as usize * pace)
+            extent(self.line).min((SEGMENT_ELEMENTS as f64 / fastest).ceil() as usize * self.lanes.points_per_element())
         } else {
             extent(self.line)
         };
@@ -103,39 +114,39 @@ impl Orientation {
             Lanes::Across => extent(self.lane_axis),
         };
         let width = if self.lanes == Lanes::Along { LANES } else { rows.unwrap_or(LANES).min(LANES) };
-        let filled = side_by_side as f64 / (side_by_side.div_ceil(width) * LANES) as f64;
-        let elements = row.div_ceil(pace) as f64;
+        let share = side_by_side as f64 / (side_by_side.div_ceil(width) * LANES) as f64;
+        Fill { row, share, has_whole_vectors: side_by_side >= LANES && width == LANES }
+    }
 
-        let moving = |access: &Access, weight: f64, is_get: bool| {
-            let (unit, parts) = (access.packing.unit(), access.packing.parts());
-            let whole_vectors = self.lane_axis != self.line && side_by_side >= LANES && width == LANES;
-            let spacing = access.spacing(self.line).map(|spacing| spacing.unsigned_abs() as usize);
-            let (lane_axis, own_axis) = match self.lanes {
-                Lanes::Along => (self.line, true),
-                Lanes::Across => (self.lane_axis, self.lane_axis != self.line),
-            };
-            let lane_spacing = access.spacing(lane_axis).filter(|_| own_axis);
-            let is_far = [access.spacing(self.line), lane_spacing].into_iter().flatten().map(i64::abs).min()
-                > Some(LANES as i64);
-            let strides = self.lanes == Lanes::Across && spacing.is_some_and(|spacing| spacing > 4 * LANES);
-            let striding =
-                if strides || self.line == Axis::TIME && self.lane_axis != self.line { STRIDING } else { 1.0 };
-            let each = match self.lanes {
-                Lanes::Along if access.adjoins(self.line) => VECTOR,
-                Lanes::Across if whole_vectors && access.adjoins(self.lane_axis) => VECTOR * striding,
-                Lanes::Across if access.adjoins(self.line) && row as f64 * weight * unit as f64 >= LANES as f64 => {
-                    VECTOR + TRANSPOSE
-                }
-                _ if lane_spacing == Some(1) => MASKED,
-                _ => {
-                    let singly = LANE_BY_LANE * filled;
-                    let near = if is_get { singly.min(GATHER * 2.0 / parts as f64) } else { singly };
-                    near * if is_far { FAR_APART } else { striding }
-                }
-            };
-            each * weight * parts as f64 / 2.0 + ADDRESSING / elements
+    /// The cost of a get or a put that moves `weight` elements for each of the root's.
+    fn moving(&self, fill: Fill, access: &Access, weight: f64, is_get: bool) -> f64 {
+        let (unit, parts) = (access.packing.unit() as f64, access.packing.parts() as f64);
+        let (is_across, spacing) = (self.lanes == Lanes::Across, access.spacing(self.line));
+        let lane_spacing = match self.lanes {
+            Lanes::Along => spacing,
+            Lanes::Across => access.spacing(self.lane_axis).filter(|_| self.lane_axis != self.line),
         };
-        let mut cost = moving(put, 1.0, false);
+        let is_long_stride = spacing.is_some_and(|spacing| spacing.abs() > 4 * LANES as i64);
+        let crosses_ticks = self.line == Axis::TIME && self.lane_axis != self.line;
+        let striding = if is_across && (is_long_stride || crosses_ticks) { STRIDING } else { 1.0 };
+        let each = if lane_spacing == Some(1) && (fill.has_whole_vectors || !is_across) {
+            VECTOR * striding
+        } else if is_across && spacing == Some(1) && fill.row as f64 * weight * unit >= LANES as f64 {
+            VECTOR + TRANSPOSE
+        } else if lane_spacing == Some(1) {
+            MASKED
+        } else {
+            let singly = LANE_BY_LANE * fill.share;
+            let closest = [spacing, lane_spacing].into_iter().flatten().map(i64::abs).min();
+            let apart = if closest > Some(LANES as i64) { FAR_APART } else { striding };
+            apart * if is_get { singly.min(GATHER * 2.0 / parts) } else { singly }
+        };
+        each * weight * parts / 2.0 + ADDRESSING / fill.row.div_ceil(self.lanes.points_per_element()) as f64
+    }
+
+    fn price(&self, context: &Context, cuts: &Cuts, flow: &Dataflow, put: &Access, rows: Option<usize>) -> f64 {
+        let fill = self.fill(context, flow, rows);
+        let mut cost = self.moving(fill, put, 1.0, false);
         for value in &flow.values {
             let (node, weight) = (&flow.program[value.node], flow.weight(value));
             cost += match (&value.origin, &node.op) {
@@ -147,7 +158,7 @@ impl Orientation {
                     let turned =
                         matches!(wish, Wish::Innermost(axis) | Wish::Blocked { lanes: axis, .. } if axis != Axis::LAST);
                     let access = chain.access(BufferId(0), &layout, Span::SAME);
-                    moving(&access, weight, true) + if turned { 0.3 * weight } else { 0.0 }
+                    self.moving(fill, &access, weight, true) + if turned { 0.3 * weight } else { 0.0 }
                 }
                 (Origin::Computed, Op::Fft { .. }) if self.lanes == Lanes::Along => weight * (4.0 + TRANSPOSE),
                 (Origin::Computed, Op::Fft { .. }) => {
@@ -158,6 +169,6 @@ impl Orientation {
                 (Origin::Table, _) => 0.0,
             };
         }
-        cost / filled
+        cost / fill.share
     }
 }

@@ -8,13 +8,11 @@ use gedae_primitives::ir::{Axis, Shape};
 use super::Context;
 use super::compile::{Request, compile};
 use super::dataflow::Dataflow;
-use super::orient::{LARGEST_BLOCK, Orientation, orientations};
+use super::orient::{LARGEST_BLOCK, Orientation, SEGMENT_ELEMENTS, orientations};
 use super::partition::{Cuts, Root};
 use crate::schedule::{Access, Code, Step, Tiling, Work};
 use crate::{Settings, text};
 
-/// Elements in a segment: enough to hide the cost of starting one, and few enough to stay in L1 or near it.
-const SEGMENT_ELEMENTS: usize = 256;
 /// A segment is at least this many times as long as the overlap with its neighbour.
 const OVERLAPS_PER_SEGMENT: f64 = 12.0;
 

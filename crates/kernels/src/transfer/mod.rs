@@ -6,6 +6,7 @@
 #[macro_use]
 mod outlet;
 mod fast;
+mod lines;
 mod partial;
 mod patch;
 

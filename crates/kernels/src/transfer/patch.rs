@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::memory::Bundle;
-use crate::{LANES, Memory, Prefetch};
+use crate::{LANES, Memory};
 
 /// How system memory holds one value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +62,7 @@ impl Patch<'_> {
 
     /// The lanes that are present and the distance between them, if they follow each other evenly.
     #[inline]
-    fn even_lanes(&self) -> Option<(Range<usize>, isize)> {
+    pub(super) fn even_lanes(&self) -> Option<(Range<usize>, isize)> {
         let first = self.present.trailing_zeros() as usize;
         let lanes = first..first + self.present.unbounded_shr(first as u32).trailing_ones() as usize;
         let step = match self.starts {
@@ -128,11 +128,6 @@ impl Patch<'_> {
         self.block_step == LANES as isize * self.step
     }
 
-    /// The numbers from the start of the lowest of a row's `count` evenly spaced elements to the end of the highest.
-    fn span(&self, count: usize) -> usize {
-        count.saturating_sub(1) * self.step.unsigned_abs() + self.packing.unit()
-    }
-
     pub(super) fn lanes(&self) -> impl Iterator<Item = usize> {
         (0..LANES).filter(|lane| self.has(*lane))
     }
@@ -193,60 +188,6 @@ impl Patch<'_> {
             && (self.packing == Packing::Planar
                 || !self.is_unblocked()
                 || (count * self.packing.unit()).is_multiple_of(LANES))
-    }
-
-    /// Adds the first `count` elements of each row to the prefetch list, in runs that are as long as can be.
-    pub fn prefetch<const WRITABLE: bool>(&self, memory: Memory<WRITABLE>, count: usize, prefetch: &mut Prefetch) {
-        const NUMBER: isize = size_of::<f32>() as isize;
-        let mut add = |start: usize, lines: usize, step: isize, count: usize| {
-            prefetch.add(memory.address(start), lines, step * NUMBER, count, WRITABLE);
-        };
-        let (lines, line) = (self.packing.parts(), LANES as isize);
-        if self.lanes_adjoin() {
-            // Where vectors straddle lines, the group before this one has had the first.
-            return add(self.start(0) + LANES - 1, lines, self.step, count);
-        }
-        let Some(last_lane) = self.present.highest_one().map(|lane| lane as usize) else { return };
-        if !self.is_unblocked() {
-            return match self.starts {
-                Starts::Even { first, step } if last_lane + 1 == LANES => {
-                    (0..count.div_ceil(LANES) as isize)
-                        .for_each(|block| add(first.wrapping_add_signed(block * self.block_step), lines, step, LANES));
-                }
-                _ => self.lanes().for_each(|lane| add(self.start(lane), lines, self.block_step, count.div_ceil(LANES))),
-            };
-        }
-        // A row that starts in the middle of a line may reach into one more.
-        let covered =
-            |start: usize, span: usize| (memory.address(start) / NUMBER as usize % LANES + span).div_ceil(LANES);
-        if self.step.unsigned_abs() > 2 * LANES {
-            let Some((lanes, step)) = self.even_lanes().filter(|(_, step)| step.unsigned_abs() <= LANES) else {
-                return;
-            };
-            let start = self.start(if step < 0 { lanes.end - 1 } else { lanes.start });
-            let span = (lanes.len() - 1) * step.unsigned_abs() + (lines - 1) * self.packing.imag() + 1;
-            if self.step.unsigned_abs() <= span + LANES {
-                let reach = (count - 1) as isize * self.step;
-                let lowest = start.wrapping_add_signed(reach.min(0));
-                return add(lowest, 1, line, covered(lowest, span + reach.unsigned_abs()));
-            }
-            return (0..covered(start, span)).for_each(|index| add(start + index * LANES, 1, self.step, count));
-        }
-        let (span, lowest) = (self.span(count), if self.step < 0 { count - 1 } else { 0 });
-        match self.starts {
-            Starts::Even { step, .. } if (0..=(span + LANES) as isize).contains(&step) => {
-                let start = self.offset(0, lowest);
-                add(start, 1, line, covered(start, span + last_lane * step as usize));
-            }
-            Starts::Even { step, .. } if span < LANES * LANES / 2 => {
-                let start = self.offset(0, lowest);
-                (0..covered(start, span)).for_each(|index| add(start + index * LANES, 1, step, last_lane + 1));
-            }
-            _ => self
-                .lanes()
-                .map(|lane| self.offset(lane, lowest))
-                .for_each(|start| add(start, 1, line, covered(start, span))),
-        }
     }
 }
 
