@@ -117,7 +117,7 @@ fn odd_sizes_keep_the_rules_and_the_values() {
         };
         assert!(values(Some(&qs20())) == values(None));
         for stage in schedule(&graph, 8).unwrap().stages {
-            assert!(stage.gets.iter().chain(&stage.puts).all(|it| it.run_bytes % 16 == 0 && it.entry_bytes <= 16384));
+            assert!(stage.gets.iter().chain([&stage.put]).all(|it| it.run_bytes % 16 == 0 && it.entry_bytes <= 16384));
             assert!(stage.local_bytes() <= 256 << 10);
         }
     }
@@ -162,7 +162,7 @@ fn stages_on_spes_of_their_own_pass_strips_between_local_stores() {
         strips: { "first": (rows: 2), "second": (rows: 2) },
     )"#;
     let schedule = schedule(&graph(text, &[]), 4).unwrap();
-    assert_eq!(schedule.stages[0].puts[0].route, Route::LocalStores);
+    assert_eq!(schedule.stages[0].put.route, Route::LocalStores);
     let trace = &qs20().simulate(&schedule, 10_000);
     let of = |stage, kind| {
         trace.events.iter().filter(move |it| (trace.step(it).stage, trace.step(it).kind) == (stage, kind))

@@ -69,9 +69,7 @@ fn system_memory(graph: &Graph, mapping: &Mapping) -> String {
 fn transfers(schedule: &Schedule) -> Table {
     let mut table = Table::new(&["stage", "transfer", ">bytes", ">entries", ">largest", ">commands", "other end"]);
     for stage in &schedule.stages {
-        for (verb, transfer) in
-            stage.gets.iter().map(|get| ("get", get)).chain(stage.puts.iter().map(|put| ("put", put)))
-        {
+        for (verb, transfer) in stage.gets.iter().map(|get| ("get", get)).chain([("put", &stage.put)]) {
             let end = if transfer.route == Route::Memory { "system memory" } else { "the next stage's local store" };
             let figures = [transfer.bytes(), transfer.entries(), transfer.entry_bytes, transfer.commands]
                 .map(|it| it.to_string());

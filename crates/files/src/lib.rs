@@ -26,5 +26,5 @@ pub use formats::csv::spreadsheet_text;
 pub use input::{Input, Pipe, ReadOptions, Reader};
 pub use output::{Finished, ImageOptions, Output, WriteOptions, Writer, Written, write_whole};
 pub use paths::{FileIdentity, file_identity, is_standard_output, is_standard_stream};
-pub use plot::PlotOptions;
+pub use plot::{PlotOptions, round_step};
 pub use stream::{MAX_RANK, StreamType, first_non_finite, show_shape};

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use egui::{Ui, Vec2, vec2};
 use egui_plot::{GridInput, GridMark, HoverPosition, Legend, Line, Plot, PlotImage, PlotPoint, PlotUi, Points};
+use gedae_files::round_step;
 
 use super::raster::{Raster, Shading, Tile};
 use crate::canvas::wheel;
@@ -20,12 +21,6 @@ pub fn plot<'a>(ui: &Ui, id: egui::Id) -> Plot<'a> {
     };
     let plot = Plot::new(id).allow_scroll(false).allow_zoom(false).y_axis_min_width(36.0);
     plot.grid_color(theme::colours(ui).border).x_grid_spacer(marks(10.0)).y_grid_spacer(marks(4.0))
-}
-
-/// The first of 1, 2, 5, 10, 20 and so on, or of their tenths, that is at least `least`.
-pub fn round_step(least: f64) -> f64 {
-    let decade = 10f64.powf(least.log10().floor());
-    [1.0, 2.0, 5.0].into_iter().map(|times| times * decade).find(|&step| step >= least).unwrap_or(10.0 * decade)
 }
 
 /// `axes` is 1 for each axis that the wheel zooms.

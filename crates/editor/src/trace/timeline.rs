@@ -10,9 +10,9 @@ use egui::{
 };
 use gedae_engine::text;
 use gedae_engine::trace::{Event, Kind, Rows, Step, Trace, Track};
+use gedae_files::round_step;
 
 use crate::canvas::wheel;
-use crate::probe::plot::round_step;
 use crate::theme::{self, Colours};
 
 const RULER_HEIGHT: f32 = 20.0;

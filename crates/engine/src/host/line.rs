@@ -19,7 +19,7 @@ pub(super) enum LineKernel {
     },
     /// `first` is the input element at which the first window starts.
     Reduce {
-        reduction: line::Reduction,
+        reduction: Reduction,
         window: usize,
         first: usize,
     },
@@ -81,12 +81,6 @@ impl LineKernel {
                 Self::Fir { phases: (0..(up / common).min(count)).map(phase).collect(), hop: down / common }
             }
             Op::Reduce { reduction, window, .. } => {
-                let reduction = match reduction {
-                    Reduction::Sum => line::Reduction::Sum,
-                    Reduction::Max => line::Reduction::Max,
-                    Reduction::Min => line::Reduction::Min,
-                    Reduction::ArgMax => line::Reduction::ArgMax,
-                };
                 Self::Reduce { reduction, window, first: (output.start * window as i64 - input.start) as usize }
             }
             Op::Scan { scan: Scan::Biquads, .. } => {

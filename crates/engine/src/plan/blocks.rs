@@ -11,6 +11,7 @@ use gedae_primitives::ir::{Axis, NodeId};
 
 use super::Context;
 use super::orient::LARGEST_BLOCK;
+use super::rings::{Edge, edges};
 use crate::schedule::{Phase, Task};
 
 /// A block grows to give each SPE whole tokens if that leaves it under this share of L3, and so in the caches.
@@ -51,14 +52,10 @@ pub(super) fn blocks(context: &Context, phase: &mut Phase, limits: &HashMap<Node
 /// By task.
 fn neighbours(phase: &Phase) -> Vec<Vec<Neighbour>> {
     let mut neighbours = vec![Vec::new(); phase.tasks.len()];
-    for (reader, task) in phase.tasks.iter().enumerate() {
-        for access in &task.inputs {
-            if let (Some(producer), Some(envelope)) = (phase.buffers[access.buffer.0].producer, access.envelope()) {
-                let overlaps = envelope.behind >= 1.0 || envelope.ahead >= 1.0;
-                neighbours[reader].push(Neighbour { task: producer.0, ratio: 1.0 / envelope.rate, overlaps });
-                neighbours[producer.0].push(Neighbour { task: reader, ratio: envelope.rate, overlaps });
-            }
-        }
+    for Edge { producer, reader, envelope } in edges(phase) {
+        let overlaps = envelope.behind >= 1.0 || envelope.ahead >= 1.0;
+        neighbours[reader].push(Neighbour { task: producer, ratio: 1.0 / envelope.rate, overlaps });
+        neighbours[producer].push(Neighbour { task: reader, ratio: envelope.rate, overlaps });
     }
     neighbours
 }

@@ -24,10 +24,10 @@ const SHARE_OF_L3: usize = 4;
 
 /// One input of a task that another task writes.
 #[derive(Clone, Copy)]
-struct Edge {
-    producer: usize,
-    reader: usize,
-    envelope: Envelope,
+pub(super) struct Edge {
+    pub producer: usize,
+    pub reader: usize,
+    pub envelope: Envelope,
 }
 
 impl Edge {
@@ -40,7 +40,7 @@ impl Edge {
     }
 }
 
-fn edges(phase: &Phase) -> Vec<Edge> {
+pub(super) fn edges(phase: &Phase) -> Vec<Edge> {
     let inputs = phase
         .tasks
         .iter()

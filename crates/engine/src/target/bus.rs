@@ -103,17 +103,8 @@ mod tests {
         let mut target = Target::built_in("qs20").unwrap();
         (target.fitted.dma_entry_ns, target.fitted.memory_efficiency) = (0.0, 1.0);
         let (box_name, entry_bytes) = (String::new(), run_bytes);
-        let transfer = Transfer {
-            box_name,
-            route,
-            buffer: 0,
-            offset: 0,
-            runs: 64,
-            run_bytes,
-            alignment,
-            entry_bytes,
-            commands: 1,
-        };
+        let transfer =
+            Transfer { box_name, route, offset: 0, runs: 64, run_bytes, alignment, entry_bytes, commands: 1 };
         let mut bus = Bus::new(&target, spes);
         (0..spes).for_each(|spe| bus.issue(spe, Load::new(&target, &transfer, &target.routines.put), ()));
         while bus.advance(f64::INFINITY, |_, (), _, _| ()) {}

@@ -178,7 +178,7 @@ impl<'a> Lowering<'a> {
             is_written: work.is_written,
             gets: lowered.gets.into_iter().map(|(_, get)| get).collect(),
             firings: lowered.firings,
-            puts: vec![lowered.put],
+            put: lowered.put,
             store: lowered.store,
             reason,
         });
@@ -243,10 +243,11 @@ fn shorten_routes(schedule: &mut Schedule) {
     for link in links {
         let (from, to) = (&stages[link.from], &stages[link.to]);
         let are_apart = from.spes.iter().chain(&to.spes).all(|&spe| tenants[spe] == 1);
-        let are_alike = (from.strip, from.strips, shapes(&from.puts)) == (to.strip, to.strips, shapes(&to.gets));
+        let are_alike = (from.strip, from.strips, shapes(std::slice::from_ref(&from.put)))
+            == (to.strip, to.strips, shapes(&to.gets));
         if are_apart && are_alike && readers[link.from] == 1 && !from.is_written {
             link.route = Route::LocalStores;
-            stages[link.from].puts[0].route = Route::LocalStores;
+            stages[link.from].put.route = Route::LocalStores;
             stages[link.to].gets.clear();
         }
     }

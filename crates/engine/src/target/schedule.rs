@@ -27,7 +27,7 @@ pub struct Stage {
     pub is_written: bool,
     pub gets: Vec<Transfer>,
     pub firings: Vec<Firing>,
-    pub puts: Vec<Transfer>,
+    pub put: Transfer,
     pub store: Vec<Buffer>,
     pub reason: String,
 }
@@ -74,9 +74,7 @@ pub struct Firing {
 pub struct Transfer {
     pub box_name: String,
     pub route: Route,
-    /// An index into [`Stage::store`]. Each strip in flight uses a buffer of the same size and alignment.
-    pub buffer: usize,
-    /// Where in that buffer it starts.
+    /// Where it starts in its buffer. Each strip in flight uses one like the first of [`Stage::store`].
     pub offset: usize,
     pub runs: usize,
     /// With any padding.

@@ -53,11 +53,11 @@ struct Tag {
 }
 
 struct StageState {
-    /// Its gets, firings, puts and waits are the trace's steps from here on.
+    /// Its gets, firings, put and waits are the trace's steps from here on.
     first_step: usize,
     first_wait: usize,
     gets: Vec<Load>,
-    puts: Vec<Load>,
+    put: Load,
     /// Every strip before this one is done.
     done: u64,
     done_early: BTreeSet<u64>,
@@ -69,12 +69,12 @@ impl StageState {
         let first_step = steps.len();
         steps.extend(stage.gets.iter().map(|get| step(Kind::Get, vec![get.box_name.clone()], 0.0)));
         steps.extend(stage.firings.iter().map(|firing| step(Kind::Fire, firing.boxes.clone(), firing.flops)));
-        steps.extend(stage.puts.iter().map(|put| step(Kind::Put, vec![put.box_name.clone()], 0.0)));
+        steps.push(step(Kind::Put, vec![stage.put.box_name.clone()], 0.0));
         let first_wait = steps.len();
         steps.extend(Awaited::ALL.map(|awaited| step(Kind::Wait(awaited), Vec::new(), 0.0)));
         let gets = stage.gets.iter().map(|get| Load::new(target, get, &target.routines.get)).collect();
-        let puts = stage.puts.iter().map(|put| Load::new(target, put, &target.routines.put)).collect();
-        Self { first_step, first_wait, gets, puts, done: 0, done_early: BTreeSet::new() }
+        let put = Load::new(target, &stage.put, &target.routines.put);
+        Self { first_step, first_wait, gets, put, done: 0, done_early: BTreeSet::new() }
     }
 
     fn complete(&mut self, strip: u64) {
@@ -221,10 +221,7 @@ impl Spe {
                 let held = (consumer.in_flight * consumer.spes.len()) as u64;
                 self.program.push_back((room(link.to, (strip + 1).saturating_sub(held)), strip));
             }
-            for (offset, (load, transfer)) in state.puts.iter().zip(&stage.puts).enumerate() {
-                let completes = (offset + 1 == stage.puts.len()).then_some(index);
-                self.issue(*load, Tag { step: step + offset, strip, bytes: transfer.bytes() as u64, completes });
-            }
+            self.issue(state.put, Tag { step, strip, bytes: stage.put.bytes() as u64, completes: Some(index) });
             put.push(self.transfers_issued);
         }
         // The next stage takes over the local store.

@@ -160,8 +160,7 @@ impl Work<'_> {
         };
         let (box_name, runs, entry_bytes) = (self.name(node.origin), runs * lines.len(), run_bytes.min(rules.largest));
         let route = Route::Memory;
-        let transfer =
-            Transfer { box_name, route, buffer: 0, offset: 0, runs, run_bytes, alignment, entry_bytes, commands: 0 };
+        let transfer = Transfer { box_name, route, offset: 0, runs, run_bytes, alignment, entry_bytes, commands: 0 };
         Transfer { commands: transfer.entries().div_ceil(rules.list_entries), ..transfer }
     }
 

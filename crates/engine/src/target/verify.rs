@@ -44,7 +44,6 @@ impl Target {
     fn verify_stage(&self, stage: &Stage, spes: usize) -> Result<(), String> {
         require!(!stage.spes.is_empty() && stage.spes.iter().all(|&spe| spe < spes), "it is not on SPEs that exist");
         require!((1..=stage.buffers).contains(&stage.in_flight), "it has more strips in flight than buffers");
-        require!(!stage.puts.is_empty(), "it puts nothing");
         let mut store: Vec<_> = stage.store.iter().collect();
         store.sort_by_key(|buffer| buffer.offset);
         let mut free_from = self.code_and_stack;
@@ -54,15 +53,15 @@ impl Target {
             free_from = buffer.offset + buffer.bytes;
         }
         require!(free_from <= self.local_store, "it needs {free_from} bytes of a local store of {}", self.local_store);
-        for transfers in [&stage.gets, &stage.puts] {
-            let mut ends = vec![0; stage.store.len()];
+        let room = stage.store.first().map_or(0, |buffer| buffer.bytes);
+        for transfers in [&stage.gets, std::slice::from_ref(&stage.put)] {
+            let mut end = 0;
             for transfer in transfers {
                 let broken = |rule| format!("the transfer of {:?} {rule}", transfer.box_name);
                 self.verify_transfer(transfer).map_err(broken)?;
-                let room = stage.store.get(transfer.buffer).map_or(0, |buffer| buffer.bytes);
                 require!(transfer.offset + transfer.bytes() <= room, "{}", broken("overruns its buffer".into()));
-                require!(transfer.offset >= ends[transfer.buffer], "{}", broken("overlaps another".into()));
-                ends[transfer.buffer] = transfer.offset + transfer.bytes();
+                require!(transfer.offset >= end, "{}", broken("overlaps another".into()));
+                end = transfer.offset + transfer.bytes();
             }
         }
         Ok(())

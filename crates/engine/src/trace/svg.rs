@@ -50,7 +50,7 @@ pub(super) fn write(trace: &Trace, rows: Rows, out: &mut impl Write) -> io::Resu
         r#"<text x="{MARGIN}" y="24" font-size="14">Trace ({})</text>"#,
         escaped(&trace.caption(), usize::MAX)
     )?;
-    for ns in (0..=span_ns).step_by(tick_spacing(span_ns)) {
+    for ns in (0..=span_ns).step_by(gedae_files::round_step((span_ns as f64 / 12.0).max(1.0)) as usize) {
         let x = left as f64 + ns as f64 / span_ns as f64 * COLUMNS as f64;
         let label = if ns == 0 { "0".into() } else { text::seconds(ns as f64 * 1e-9) };
         writeln!(out, r##"<path d="M{x:.1} {}V{bottom}" stroke="#ddd"/>"##, TOP - 6)?;
@@ -136,13 +136,6 @@ fn colours(trace: &Trace) -> Vec<&'static str> {
         }
     };
     trace.steps.iter().map(|step| step.kind).map(colour).collect()
-}
-
-/// A round number of nanoseconds that gives about ten ticks.
-fn tick_spacing(span_ns: u64) -> usize {
-    let decade = 10u64.pow((span_ns / 10).max(1).ilog10());
-    [1, 2, 5].map(|factor| factor * decade).into_iter().find(|spacing| span_ns / spacing <= 12).unwrap_or(10 * decade)
-        as usize
 }
 
 /// XML has no way to write a control character.

@@ -161,9 +161,7 @@ impl Scale {
 
     /// The places and labels of at most 11 round values.
     fn ticks(&self) -> Vec<(f32, String)> {
-        let rough = (self.high - self.low) / 10.0;
-        let decade = 10f64.powf(rough.log10().floor());
-        let step = [1.0, 2.0, 5.0].into_iter().find(|factor| factor * decade >= rough).unwrap_or(10.0) * decade;
+        let step = round_step((self.high - self.low) / 10.0);
         let last_digit = (step.log10() + 1e-9).floor();
         let first_digit = self.low.abs().max(self.high.abs()).log10().floor();
         let label = |value: f64| match value == 0.0 {
@@ -175,4 +173,10 @@ impl Scale {
         let values = (0..=10).map(|i| (first + f64::from(i)) * step).filter(|value| *value <= self.high + step * 1e-9);
         values.map(|value| (crisp(self.pixel(value)), label(value))).collect()
     }
+}
+
+/// A step between an axis's marks: the first of 1, 2, 5, 10, 20 and so on, or of their tenths, that is at least `least`.
+pub fn round_step(least: f64) -> f64 {
+    let decade = 10f64.powf(least.log10().floor());
+    [1.0, 2.0, 5.0].into_iter().map(|times| times * decade).find(|&step| step >= least).unwrap_or(10.0 * decade)
 }

@@ -10,6 +10,7 @@ use std::io::Write;
 use crate::StreamType;
 use crate::error::Outcome;
 use crate::output::Sink;
+pub use chart::round_step;
 use chart::{Chart, Labels};
 use lines::{OverIndex, OverTime};
 

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+pub use gedae_kernels::line::Reduction;
 use num_complex::Complex64;
 
 use super::{AXES, Array, Axis, NodeId, SourceId};
@@ -174,16 +175,6 @@ impl IndexMap {
 pub enum Direction {
     Forward,
     Inverse,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reduction {
-    /// Accumulates in double precision.
-    Sum,
-    Max,
-    Min,
-    /// The place in its window of the first NaN, or else of the first largest value.
-    ArgMax,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
