@@ -23,17 +23,17 @@ pub struct Product {
 }
 
 impl Product {
-    pub fn run(&self, level: Level, x: &[f32], y: &[f32], output: &mut [f32]) {
+    pub fn multiply(&self, level: Level, x: &[f32], y: &[f32], output: &mut [f32]) {
         // Eight sums hide the latency of two multiply-add units.
         dispatch!(level, simd => match self.complex {
-            true => self.multiply::<_, 2, 4>(simd, x, y, output),
-            false => self.multiply::<_, 1, 8>(simd, x, y, output),
+            true => self.by_vectors::<_, 2, 4>(simd, x, y, output),
+            false => self.by_vectors::<_, 1, 8>(simd, x, y, output),
         });
     }
 
     /// Sums one vector of each of `ROWS` rows at a time. An element has `PARTS` numbers.
     #[inline(always)]
-    fn multiply<S: Simd, const PARTS: usize, const ROWS: usize>(
+    fn by_vectors<S: Simd, const PARTS: usize, const ROWS: usize>(
         &self,
         simd: S,
         x: &[f32],

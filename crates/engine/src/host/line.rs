@@ -216,7 +216,8 @@ impl Operands<'_> {
                 self.inputs.get(port).map(|input| &inputs[start(port) + lane * pitch(input)..][..length(input)])
             };
             let rows: [&[f32]; MAX_ROW_INPUTS] = std::array::from_fn(|port| row(port).unwrap_or_default());
-            kernel.run(
+            kernel.run_at(
+                level,
                 &rows[..self.inputs.len()],
                 &mut output[..length(self.output)],
                 &mut scratch[..kernel.scratch_len()],

@@ -17,7 +17,7 @@ fn a_product_of_any_size_matches_its_definition() {
             };
             for level in Level::available() {
                 let mut output = vec![f32::NAN; rows * columns * parts];
-                Product { rows, inner, columns, complex: parts == 2 }.run(level, &x, &y, &mut output);
+                Product { rows, inner, columns, complex: parts == 2 }.multiply(level, &x, &y, &mut output);
                 for index in 0..rows * columns {
                     let term = |k| entry(&x, index / columns * inner + k) * entry(&y, k * columns + index % columns);
                     let error = entry(&output, index) - (0..inner).map(term).sum::<Complex64>();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use gedae_kernels::rows::Product;
 
-use super::product::{Multiplier, product_of};
+use super::product::product_of;
 use crate::ArgumentType::Extent;
 use crate::ir::{Axis, Function, Op, Reduction};
 use crate::wire::broadcast;
@@ -80,7 +80,7 @@ fn whole_matrices(builder: &mut Builder, x: Wire, y: Wire, product: Product) -> 
         if product.complex { builder.to_complex(rows) } else { rows }
     });
     let result = builder.broadcast(x.resized(Axis::LAST, product.rows * product.columns), y.resized(Axis::LAST, 1))?;
-    let flat = builder.op(Op::Rows { axis: Axis::LAST, kernel: Arc::new(Multiplier::new(product)) }, &[x, y], result);
+    let flat = builder.op(Op::Rows { axis: Axis::LAST, kernel: Arc::new(product) }, &[x, y], result);
     Ok(builder.reshape(flat, &[&flat.extents()[..flat.rank - 1], &[product.rows, product.columns]].concat()))
 }
 

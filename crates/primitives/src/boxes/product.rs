@@ -12,7 +12,7 @@ const FEWEST_PRODUCTS: usize = 512;
 /// A strip holds 16 of each matrix twice over.
 const LARGEST_MATRIX: usize = 1 << 16;
 
-/// The sizes of `x @ y`, if they suit [`Multiplier`].
+/// The sizes of `x @ y`, if they suit the kernel.
 pub(super) fn product_of(x: Wire, y: Wire) -> Option<Product> {
     let (&[rows, inner], &[_, columns]) = (x.extents().last_chunk()?, y.extents().last_chunk()?);
     let fits = (rows * inner).max(inner * columns).max(rows * columns) <= LARGEST_MATRIX;
@@ -21,25 +21,17 @@ pub(super) fn product_of(x: Wire, y: Wire) -> Option<Product> {
 }
 
 /// Takes each matrix as one row.
-#[derive(Debug)]
-pub(super) struct Multiplier {
-    product: Product,
-    level: Level,
-}
-
-impl Multiplier {
-    pub fn new(product: Product) -> Self {
-        Self { product, level: Level::best() }
+impl RowKernel for Product {
+    fn run(&self, inputs: &[&[f32]], output: &mut [f32], scratch: &mut [f32]) {
+        self.run_at(Level::best(), inputs, output, scratch);
     }
-}
 
-impl RowKernel for Multiplier {
-    fn run(&self, inputs: &[&[f32]], output: &mut [f32], _: &mut [f32]) {
-        self.product.run(self.level, inputs[0], inputs[1], output);
+    fn run_at(&self, level: Level, inputs: &[&[f32]], output: &mut [f32], _: &mut [f32]) {
+        self.multiply(level, inputs[0], inputs[1], output);
     }
 
     fn reference(&self, inputs: &[Vec<Complex64>]) -> Option<Vec<Complex64>> {
-        let Product { inner, columns, .. } = self.product;
+        let Product { inner, columns, .. } = *self;
         let entry = |row: &[Complex64], column: usize| {
             row.iter().zip(inputs[1][column..].iter().step_by(columns)).map(|(x, y)| x * y).sum()
         };

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use gedae_kernels::Level;
 pub use gedae_kernels::line::Reduction;
 use num_complex::Complex64;
 
@@ -213,6 +214,11 @@ pub trait RowKernel: fmt::Debug + Send + Sync {
 
     /// Fills `output` from one row of each input. A complex row has real and imaginary parts side by side.
     fn run(&self, inputs: &[&[f32]], output: &mut [f32], scratch: &mut [f32]);
+
+    /// What an SPE calls. A kernel with code for several instruction sets learns here which one the run uses.
+    fn run_at(&self, _level: Level, inputs: &[&[f32]], output: &mut [f32], scratch: &mut [f32]) {
+        self.run(inputs, output, scratch);
+    }
 
     /// The same row in double precision, for a reference run. With `None`, that uses [`RowKernel::run`].
     fn reference(&self, _inputs: &[Vec<Complex64>]) -> Option<Vec<Complex64>> {
