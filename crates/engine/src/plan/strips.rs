@@ -157,7 +157,8 @@ fn natural_segment(flow: &Dataflow, orientation: Orientation, constraints: &Cons
     let fastest = moving().map(|(_, span)| span.advance as f64 / granule as f64).fold(1.0, f64::max);
     let overlap = moving().map(|(_, span)| (span.excess - span.start) as f64 / span.advance as f64).fold(0.0, f64::max)
         * granule as f64;
-    let elements = if flow.is_serial() && lanes == Lanes::Across {
+    // A recurrence's row is a whole block, after which its SPE waits for others.
+    let elements = if flow.is_serial() {
         4 * SEGMENT_ELEMENTS
     } else {
         SEGMENT_ELEMENTS / if lanes == Lanes::Along { 2 } else { 1 }
