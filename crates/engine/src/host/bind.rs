@@ -69,7 +69,7 @@ struct Binder<'a> {
     constants: &'a Constants,
     scratch: usize,
     tables: Vec<f32>,
-    transforms: HashMap<(usize, fft::Lanes), Arc<Fft>>,
+    transforms: HashMap<fft::Layout, Arc<Fft>>,
 }
 
 impl Binder<'_> {
@@ -108,7 +108,7 @@ impl Binder<'_> {
 
     fn transform(&mut self, transform: &Transform) -> Kernel {
         let layout = &transform.layout;
-        let fft = self.transforms.entry((layout.length(), layout.lanes()));
+        let fft = self.transforms.entry(layout.clone());
         let fft = fft.or_insert_with(|| Arc::new(Fft::new(layout.clone())));
         Kernel::Transform(TransformKernel::new(transform, fft.clone(), self.constants))
     }
@@ -118,7 +118,7 @@ fn fill(table: &mut [f32], resident: &Resident, constants: &Constants) {
     let lanes = if resident.vectors { LANES } else { 1 };
     for (element, slot) in resident.order.iter().enumerate() {
         for lane in 0..lanes {
-            let index = element * resident.pace + if resident.pace == LANES { lane } else { 0 };
+            let index = element % resident.elements * resident.pace + if resident.pace == LANES { lane } else { 0 };
             let value =
                 resident.constant.map_or(index as f64, |(node, imaginary)| constants.part(node, index, imaginary));
             let at = *slot as usize * lanes + lane;

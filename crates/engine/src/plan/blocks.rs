@@ -74,7 +74,7 @@ fn block(context: &Context, task: &Task, is_self_contained: bool) -> (u64, u64) 
         Some(tiling) if tiling.serial => return (tiling.row_length() as u64, tiling.row_length() as u64),
         Some(tiling) if tiling.per_tick > 1 => {
             // Blocks that end on a whole vector keep every row aligned.
-            let unit = tiling.row_length().div_ceil(tiling.per_tick) as u64;
+            let unit = (tiling.width() * tiling.row_length()).div_ceil(tiling.per_tick) as u64;
             let aligned = unit.next_multiple_of((LANES / num_integer::gcd(LANES, tiling.per_tick)) as u64);
             (if aligned as f64 * bytes <= LARGEST_BLOCK as f64 { aligned } else { unit }, 8 * spes)
         }

@@ -224,13 +224,22 @@ impl<'a> Dataflow<'a> {
     pub fn is_flat(&self) -> bool {
         self.values.iter().all(|value| {
             let node = &self.program[value.node];
-            let alike = value.axes == views::SAME_AXES && node.shape == self.root.shape;
             match &value.origin {
                 Origin::Table => node.shape.elements() == 1,
-                Origin::Computed => alike && matches!(node.op, Op::Map(_)) && !node.is_constant(),
-                Origin::Get(chain) => alike && views::is_flat(self.program, value.node, chain.stored),
+                Origin::Computed => self.is_like_root(value) && matches!(node.op, Op::Map(_)) && !node.is_constant(),
+                Origin::Get(_) => self.is_flat_get(value),
             }
         })
+    }
+
+    /// Whether the value is got from a run of elements in the root's order.
+    pub fn is_flat_get(&self, value: &Value) -> bool {
+        matches!(&value.origin, Origin::Get(chain) if views::is_flat(self.program, value.node, chain.stored))
+            && self.is_like_root(value)
+    }
+
+    fn is_like_root(&self, value: &Value) -> bool {
+        value.axes == views::SAME_AXES && self.program[value.node].shape == self.root.shape
     }
 
     /// The fewest indices of the root over which every value moves by a whole number of its own.

@@ -14,6 +14,7 @@ mod phases;
 mod prefetch;
 mod rings;
 mod slices;
+mod splice;
 mod strips;
 mod tables;
 mod tasks;

@@ -10,6 +10,7 @@ use super::compile::{Request, compile};
 use super::dataflow::Dataflow;
 use super::orient::{LARGEST_BLOCK, Orientation, SEGMENT_ELEMENTS, orientations};
 use super::partition::{Cuts, Root};
+use super::splice::splice;
 use crate::schedule::{Access, Code, Step, Tiling, Work};
 use crate::{Settings, text};
 
@@ -65,8 +66,11 @@ pub(super) fn strips<'a>(
 
     let mut smallest: Option<Draft> = None;
     for orientation in choices {
-        let draft = fit(context, flow_along(orientation.line), orientation, constraints);
+        let mut draft = fit(context, flow_along(orientation.line), orientation, constraints);
         if draft.code.local_bytes() <= context.budget {
+            if in_c_order && constraints.longest_block.is_none() && rows.is_none() && settings.tile.is_none() {
+                splice(&mut draft, cuts, context.budget);
+            }
             return Ok(draft);
         }
         smallest = smallest.filter(|best| best.code.local_bytes() <= draft.code.local_bytes()).or(Some(draft));

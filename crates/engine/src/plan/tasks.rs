@@ -168,6 +168,7 @@ impl<'a> Builder<'a> {
         let (output, granule) = (Some(put.buffer), if flow.line == Axis::TIME { flow.granule() as u64 } else { 1 });
         let stage = Stage {
             root: root.node,
+            line: flow.line,
             nodes: flow.nodes,
             partition: root.partition,
             tiling,

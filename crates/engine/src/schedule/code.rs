@@ -50,6 +50,8 @@ pub struct Resident {
     pub constant: Option<(NodeId, bool)>,
     pub precision: Precision,
     pub order: Order,
+    /// The elements of one row. If the order has more, they are further rows with the same entries.
+    pub elements: usize,
     /// Indices along the row from one element to the next.
     pub pace: usize,
     /// Whether an entry is a vector, and not one number for all lanes.

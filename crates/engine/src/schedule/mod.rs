@@ -121,6 +121,8 @@ pub enum Job {
 pub struct Stage {
     /// The node that it puts. The stage's axes are this node's.
     pub root: NodeId,
+    /// The axis that its ops lie along.
+    pub line: Axis,
     /// The nodes that it computes or views, inputs first.
     pub nodes: Vec<NodeId>,
     /// The partition that it belongs to, as an index into the graph's tables.

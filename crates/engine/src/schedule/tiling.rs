@@ -11,7 +11,7 @@ use gedae_primitives::ir::{AXES, Axis, Shape};
 #[derive(Clone, Debug)]
 pub struct Tiling {
     pub shape: Shape,
-    /// Indices along time for each tick. More than one if an elementwise stage takes its tokens as one run of scalars.
+    /// Indices along time for each tick. More than one if the stage takes its tokens as one run of scalars.
     pub per_tick: usize,
     /// The axis along which rows lie.
     pub line: Axis,

@@ -97,8 +97,7 @@ impl<'a> Lowering<'a> {
         let (Self { target, graph, stored, .. }, root) = (self, stage.root);
         let inputs = task.inputs.iter().map(|access| self.phase.buffers[access.buffer.0].node).collect();
         let is_written = self.written.contains(&root);
-        let mut work =
-            Work { target, graph, root, axis: stage.tiling.line, inputs, stored, is_written, is_crossed: false };
+        let mut work = Work { target, graph, root, axis: stage.line, inputs, stored, is_written, is_crossed: false };
         // Only an op with an axis of its own needs rows that cross the order of memory.
         let computed = work.footprint(1).computed;
         if computed.keys().all(|&id| matches!(graph.program[id].op, Op::Map(_) | Op::Index(_))) {

@@ -3,6 +3,7 @@
 mod extremes;
 mod refusals;
 mod slices;
+mod splices;
 mod verifier;
 
 use gedae_document::Document;

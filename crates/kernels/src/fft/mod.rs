@@ -68,12 +68,14 @@ struct Pass {
 }
 
 /// Where the points of a transform lie in its buffer. Cheap to make, unlike an [`Fft`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Layout {
     length: usize,
     lanes: Lanes,
     /// The radix and stride of each pass, outermost first. With [`Lanes::Along`] the last, within an element, is left out.
     digits: Vec<(usize, u32)>,
+    /// The rows in each lane and the slots between them, as one more digit that no pass transforms.
+    rows: (usize, u32),
 }
 
 impl Layout {
@@ -95,7 +97,17 @@ impl Layout {
             })
             .collect();
         digits.reverse();
-        Self { length, lanes, digits }
+        Self { length, lanes, digits, rows: (1, 0) }
+    }
+
+    /// For several rows in each lane, `slots` apart. The tables of slots are still those of the first.
+    ///
+    /// # Panics
+    /// Unless a row lies across the lanes, and fits both L1 and `slots`.
+    #[must_use]
+    pub fn repeated(&self, rows: usize, slots: usize) -> Self {
+        assert!(self.lanes == Lanes::Across && self.depth_in_l1() == 0 && self.slot_count() <= slots);
+        Self { rows: (rows, slots as u32), ..self.clone() }
     }
 
     pub fn length(&self) -> usize {
@@ -108,7 +120,8 @@ impl Layout {
 
     /// Elements in the buffer, padding included.
     pub fn slot_count(&self) -> usize {
-        self.digits.first().map_or(1, |&(radix, stride)| radix * stride as usize)
+        let (rows, apart) = self.rows;
+        (rows - 1) * apart as usize + self.digits.first().map_or(1, |&(radix, stride)| radix * stride as usize)
     }
 
     /// The slot of each element of the signal.
@@ -140,7 +153,7 @@ impl Layout {
     /// The first slot of each butterfly of the pass at `depth`, in a block that fits L1 or else in its own.
     fn slots_in_call(&self, depth: usize) -> Vec<u32> {
         let digits = self.digits.iter().enumerate().skip(depth.min(self.depth_in_l1()));
-        slots_of(digits.filter(|(own, _)| *own != depth).map(|(_, digit)| digit))
+        slots_of([&self.rows].into_iter().chain(digits.filter(|(own, _)| *own != depth).map(|(_, digit)| digit)))
     }
 
     fn twiddled_passes(&self) -> usize {
@@ -250,8 +263,8 @@ impl Fft {
     /// The table for [`Work::window`], from each point's weight. The layout must have a [`Layout::leg_length`].
     pub fn window(&self, weight: impl Fn(usize) -> f32) -> Factors {
         let (pass, width) = (&self.passes[0], self.layout.lanes.points_per_element());
-        Factors::new(self.layout.lanes, self.layout.length / width, |entry, lane| {
-            weight((entry % pass.radix * pass.offsets.len() + entry / pass.radix) * width + lane)
+        Factors::new(self.layout.lanes, pass.radix * pass.offsets.len(), |entry, lane| {
+            weight((entry % pass.radix * pass.period + entry / pass.radix % pass.period) * width + lane)
         })
     }
 
@@ -264,8 +277,8 @@ impl Fft {
             Lanes::Across => visits.sort_unstable_by_key(|element| slots[*element]),
             Lanes::Along => visits.sort_by_key(|element| element % (slots.len() / LANES)),
         }
-        Factors::new(self.layout.lanes, 2 * slots.len(), |entry, lane| {
-            factor(visits[entry / 2] * width + lane)[entry % 2]
+        Factors::new(self.layout.lanes, 2 * slots.len() * self.layout.rows.0, |entry, lane| {
+            factor(visits[entry / 2 % slots.len()] * width + lane)[entry % 2]
         })
     }
 
@@ -281,7 +294,7 @@ impl Fft {
         if self.layout.lanes == Lanes::Across {
             self.descend::<false>(core, 0, base, 0, source, work);
             if self.passes.is_empty() {
-                work.scale.inspect(|scale| leaf::scale(core, base, self.layout.length, *scale));
+                work.scale.inspect(|scale| leaf::scale(core, base, self.layout.slot_count(), *scale));
             }
             return;
         }

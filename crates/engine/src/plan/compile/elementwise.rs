@@ -185,7 +185,8 @@ impl Kernel<'_, '_> {
         let (order, pace) = if fixed { (in_order(1), 0) } else { (self.order.clone(), lanes.points_per_element()) };
         let entry = if vectors { LANES } else { 1 } * if precision == Precision::Double { 2 } else { 1 };
         let local = self.compiler.local(value, slot_count(&order) * entry);
-        self.compiler.code.locals[local.0].resident = Some(Resident { constant, precision, order, pace, vectors });
+        self.compiler.code.locals[local.0].resident =
+            Some(Resident { constant, precision, elements: order.len(), order, pace, vectors });
         let table =
             self.assembler.input(Operand { local, offset: 0, step: if fixed { 0 } else { entry }, temporary: false });
         if vectors { table } else { self.arithmetic(Arithmetic::Splat, precision, &[table]) }

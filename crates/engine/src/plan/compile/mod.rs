@@ -7,6 +7,7 @@ mod elementwise;
 mod fuse;
 mod pack;
 mod registers;
+mod repeat;
 mod transform;
 
 use std::ops::Range;
@@ -16,6 +17,7 @@ use gedae_kernels::fft::Lanes;
 use gedae_primitives::ir::{BoxId, Op};
 
 pub(super) use self::fuse::fuse;
+pub(super) use self::repeat::{repeated, row_slots};
 use super::dataflow::{Dataflow, Origin, is_elementwise};
 use super::{flops, views};
 use crate::schedule::{Code, Local, LocalId, Order, Place, Span, Step, Storage, Transfer, Work};

@@ -1,0 +1,55 @@
+//! Stages whose short rows are spliced end to end in each lane.
+
+use gedae_engine::Graph;
+use gedae_engine::plan::{PlanOptions, plan};
+use gedae_engine::run::{Control, RunOptions, run};
+
+use crate::graph;
+
+/// Takes noise of this shape through `chain`. A second sink gives the noise a stage of its own.
+fn through(shape: &str, count: usize, chain: &[&str]) -> Graph {
+    let boxes: String = chain.iter().enumerate().map(|(index, kind)| format!(r#""b{index}": {kind},"#)).collect();
+    let arrows: String = (0..chain.len()).map(|index| format!("b{index} -> ")).collect();
+    graph(&format!(
+        r#"boxes: {{ "in": noise(shape: {shape}, count: {count}), {boxes} "out": output(), "raw": output() }},
+        wires: ["in -> {arrows}out", "in -> raw"]"#
+    ))
+}
+
+/// Whether a stage was spliced, and the bits of the output.
+fn outcome(graph: &Graph, options: PlanOptions) -> (bool, Vec<u32>) {
+    let plan = plan(graph, &options).unwrap();
+    let results = run(graph, &plan, RunOptions::new(&Control::default())).unwrap().results;
+    let (_, numbers) = results.into_iter().find(|(name, _)| name == "out").unwrap();
+    let is_spliced = plan.stages().any(|(_, stage)| stage.line != stage.tiling.line);
+    (is_spliced, numbers.into_iter().map(f32::to_bits).collect())
+}
+
+#[test]
+fn spliced_rows_give_the_bits_of_single_ones() {
+    let chains: [&[&str]; 5] = [
+        &["fft()"],
+        &["ifft()"],
+        &["window()", "fft()", "fft_shift()", "power()", "decibels()"],
+        &["fft()", r#"formula(value: "=x * cis(0.1 * col^2)")"#, "ifft()"],
+        &["fft()", "slice(start: 2)", "ifft()", "pad(length: LENGTH, before: 2)"],
+    ];
+    for (length, leading, count) in [(4, "", 1), (12, "", 5003), (15, "3, 7,", 41), (32, "", 49), (21, "500,", 3)] {
+        for chain in chains {
+            let chain: Vec<_> = chain.iter().map(|kind| kind.replace("LENGTH", &length.to_string())).collect();
+            let chain: Vec<_> = chain.iter().map(String::as_str).collect();
+            let graph = through(&format!("[{leading} {length}]"), count, &chain);
+            let (is_spliced, spliced) = outcome(&graph, PlanOptions { spes: Some(3), ..PlanOptions::default() });
+            let (stays_spliced, single) = outcome(&graph, PlanOptions { strip: Some(16), ..PlanOptions::default() });
+            assert!(is_spliced && !stays_spliced, "{length} points through {chain:?}");
+            assert!(spliced == single, "{length} points through {chain:?}");
+        }
+    }
+}
+
+#[test]
+fn rows_that_need_their_tick_or_change_their_length_stay_single() {
+    for last in [r#"formula(value: "=x * tick")"#, "slice(stop: 5)", "cumsum()"] {
+        assert!(!outcome(&through("[12]", 100, &["fft()", last]), PlanOptions::default()).0, "{last}");
+    }
+}
