@@ -156,8 +156,8 @@ impl Way {
         let lanes = tiling.lane_axis;
         let moves = |axis: &Axis| *axis != lanes && (*axis == Axis::TIME || tiling.count(*axis, 1) > 1);
         // Without a regrouping each axis has bounds of its own, so two ways that are even span a plane that is.
-        let is_whole_run = || group.origin[lanes.0] == 0 && tiling.count(lanes, 1).is_multiple_of(group.rows);
-        let repeats = movement.access.windows.is_empty() && (lanes == Axis::TIME || is_whole_run());
+        let comes_again = lanes == Axis::TIME || group.origin[lanes.0] == 0 || group.rows < tiling.width();
+        let repeats = movement.access.windows.is_empty() && comes_again;
         let outer = Axis::all().rev().find(moves).filter(|_| repeats);
         let nowhere = Self { axis: if lanes == Axis::TIME { Axis::LAST } else { Axis::TIME }, size: 1, groups: 1 };
         [along(lanes, group.rows), outer.map_or(nowhere, |axis| along(axis, 1))]

@@ -11,21 +11,23 @@ use super::Firer;
 use super::cursor::{Cursor, Movement};
 use crate::schedule::{Group, Map, Place, Span, Transfer, Transform};
 
-/// A cursor for each of a stage's inputs, and one for its put.
+/// The cursors for each of a stage's inputs, and for its put. Full groups have one, and the short groups that end each run
+/// of them another.
 #[derive(Default)]
 pub(super) struct Cursors {
-    inputs: Vec<Cursor>,
-    put: Cursor,
+    inputs: Vec<[Cursor; 2]>,
+    put: [Cursor; 2],
 }
 
 impl Cursors {
     pub fn new(inputs: usize) -> Self {
-        Self { inputs: (0..inputs).map(|_| Cursor::new()).collect(), put: Cursor::new() }
+        let pair = || [Cursor::new(), Cursor::new()];
+        Self { inputs: (0..inputs).map(|_| pair()).collect(), put: pair() }
     }
 
     /// Call this for each new block.
     pub fn forget(&mut self) {
-        self.inputs.iter_mut().chain([&mut self.put]).for_each(Cursor::forget);
+        self.inputs.iter_mut().chain([&mut self.put]).flatten().for_each(Cursor::forget);
     }
 }
 
@@ -37,6 +39,11 @@ pub(super) struct Mover<'a> {
 
 impl<'a> Mover<'a> {
     #[inline(always)]
+    fn cursor(&self) -> usize {
+        usize::from(self.group.rows < self.firer.stage.tiling.width())
+    }
+
+    #[inline(always)]
     fn input_patches(&mut self, get: &Transfer, mut visit: impl FnMut(Memory<'a, false>, &Patch, Range<usize>)) {
         let Firer { stage, bound, memories, .. } = self.firer;
         let access = &bound.inputs[get.input];
@@ -46,7 +53,8 @@ impl<'a> Mover<'a> {
         };
         let memory = memories.system.readable(access.buffer);
         let visit = |patch: &Patch, elements| visit(memory, patch, elements);
-        self.cursors.inputs[get.input].patches(&stage.tiling, movement, self.group, visit);
+        let cursor = self.cursor();
+        self.cursors.inputs[get.input][cursor].patches(&stage.tiling, movement, self.group, visit);
     }
 
     #[inline(always)]
@@ -64,7 +72,8 @@ impl<'a> Mover<'a> {
         };
         let memory = memories.system.writable(bound.put.buffer);
         let visit = |patch: &Patch, elements| visit(memory, patch, elements);
-        self.cursors.put.patches(&stage.tiling, movement, self.group, visit);
+        let cursor = self.cursor();
+        self.cursors.put[cursor].patches(&stage.tiling, movement, self.group, visit);
     }
 
     pub fn prefetch_input(&mut self, get: &Transfer, prefetch: &mut Prefetch) {

@@ -4,7 +4,8 @@ use super::{Patch, Starts};
 use crate::{LANES, Memory, Prefetch};
 
 impl Patch<'_> {
-    /// Adds the first `count` elements of each row to the prefetch list, in runs that are as long as can be.
+    /// Adds the first `count` elements of each row to the prefetch list, in runs that are as long as can be. Where
+    /// neither lanes nor elements lie close together, there are too many lines to be worth it.
     pub fn prefetch<const WRITABLE: bool>(&self, memory: Memory<WRITABLE>, count: usize, prefetch: &mut Prefetch) {
         let lines = &mut Lines { memory, prefetch };
         if self.present == 0 || count == 0 {
@@ -15,9 +16,14 @@ impl Patch<'_> {
             lines.spaced(self.start(0) + LANES - 1, self.packing.parts(), self.step, count);
         } else if !self.is_unblocked() {
             self.prefetch_blocks(lines, count);
-        } else if self.step.unsigned_abs() > 2 * LANES {
-            self.prefetch_elements(lines, count);
-        } else {
+        } else if self.step.unsigned_abs() >= LANES
+            && let Some((lanes, step)) = self.even_lanes()
+            && step.unsigned_abs() <= LANES
+        {
+            let start = self.start(if step < 0 { lanes.end - 1 } else { lanes.start });
+            let span = (lanes.len() - 1) * step.unsigned_abs() + (self.packing.parts() - 1) * self.packing.imag() + 1;
+            lines.stretches(start, span, self.step, count);
+        } else if self.step.unsigned_abs() <= 2 * LANES {
             self.prefetch_rows(lines, count);
         }
     }
@@ -29,17 +35,6 @@ impl Patch<'_> {
                 (0..blocks).for_each(|block| lines.spaced(self.offset(0, block * LANES), parts, step, LANES));
             }
             _ => self.lanes().for_each(|lane| lines.spaced(self.start(lane), parts, self.block_step, blocks)),
-        }
-    }
-
-    /// For elements that lie far apart. Unless their lanes lie close together, there are too many lines to be worth it.
-    fn prefetch_elements<const WRITABLE: bool>(&self, lines: &mut Lines<WRITABLE>, count: usize) {
-        if let Some((lanes, step)) = self.even_lanes()
-            && step.unsigned_abs() <= LANES
-        {
-            let start = self.start(if step < 0 { lanes.end - 1 } else { lanes.start });
-            let span = (lanes.len() - 1) * step.unsigned_abs() + (self.packing.parts() - 1) * self.packing.imag() + 1;
-            lines.stretches(start, span, self.step, count);
         }
     }
 
