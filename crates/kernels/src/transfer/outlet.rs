@@ -49,7 +49,7 @@ impl<'a> Outlet<'a> {
         })
     }
 
-    /// Whether its elements had better come in order. Memory takes a streamed run faster than the same lines shuffled.
+    /// Whether its elements had better come in order. A streamed run measures faster from a loop of its own.
     pub fn prefers_order(&self) -> bool {
         self.streaming && self.is_one_run
     }
