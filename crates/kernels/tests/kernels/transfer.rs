@@ -104,8 +104,8 @@ fn a_put_writes_its_rows_and_nothing_else() {
 fn a_transfer_cannot_leave_either_memory() {
     let slots: Vec<_> = (0..32).collect();
     let (slots, local) = (Slots { base: 0, slots: &slots }, [0.0; 32 * LANES]);
-    // As vectors, through a transpose, number by number, and as parts of vectors.
-    for (lanes, lane_step, step) in [(16, 1, 16), (16, 32, 1), (16, 640, 20), (3, 640, 20), (11, 1, 16)] {
+    // As vectors, through a transpose, gathered from near and far, number by number, and as parts of vectors.
+    for (lanes, lane_step, step) in [(16, 1, 16), (16, 32, 1), (16, 64, 2), (16, 640, 20), (3, 640, 20), (11, 1, 16)] {
         let (starts, present) = (Starts::Even { first: 0, step: lane_step }, u16::MAX >> (16 - lanes));
         let patch = &Patch { packing: Packing::Real, present, starts, step, block_step: 16 * step };
         let size = ((lanes - 1) * lane_step + 31 * step + 1) as usize;
