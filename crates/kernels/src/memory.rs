@@ -103,9 +103,8 @@ impl<'a, const WRITABLE: bool> Memory<'a, WRITABLE> {
     /// As [`Memory::strided`], for items whose `width` is known only now.
     #[inline(always)]
     pub(crate) fn ragged(self, offset: usize, width: usize, step: isize, count: usize) -> Ragged<'a, WRITABLE> {
-        let checked = if width == 0 { 0 } else { count };
-        self.strided::<1>(offset.saturating_add(width.saturating_sub(1)), step, checked);
-        Ragged { firsts: Strided { count, ..self.strided(offset, step, checked) }, width }
+        self.strided::<1>(offset.saturating_add(width.saturating_sub(1)), step, count);
+        Ragged { firsts: self.strided(offset, step, count), width }
     }
 
     /// The one item at `offset`.

@@ -83,7 +83,7 @@ pub(crate) unsafe fn store_lanes<S: Simd>(simd: S, to: *mut f32, lanes: u16, val
         use std::mem::transmute_copy;
         match size_of::<S::f32s>() {
             64 => return x86::_mm512_mask_storeu_ps(to, lanes, transmute_copy(&value)),
-            // Some processors take twenty times as long over a masked store of this size.
+            // A vector that lies wholly inside or outside needs no mask.
             32 if lanes as u8 == 0 => return,
             32 if lanes as u8 == u8::MAX => return to.cast::<S::f32s>().write_unaligned(value),
             32 => return x86::_mm256_maskstore_ps(to, transmute_copy(&signs(simd, lanes)), transmute_copy(&value)),

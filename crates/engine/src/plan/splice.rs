@@ -5,7 +5,7 @@ use gedae_kernels::LANES;
 use gedae_kernels::fft::Lanes;
 use gedae_primitives::ir::{Axis, Shape};
 
-use super::compile::{repeated, row_slots};
+use super::compile::{Request, repeated, row_slots};
 use super::dataflow::Origin;
 use super::partition::Cuts;
 use super::strips::Draft;
@@ -19,12 +19,15 @@ const MOST_SLOTS: usize = 127;
 pub(super) fn splice(draft: &mut Draft, cuts: &Cuts, budget: usize) {
     let Draft { flow, tiling, code, requests, reason, .. } = draft;
     let has_whole_rows = tiling.lanes == Lanes::Across && tiling.line == Axis::LAST && tiling.segment.is_none();
-    let reads_runs = requests.iter().all(|request| {
+    let reads_run = |request: &Request| {
         let value = &flow.values[request.value];
         matches!(&value.origin, Origin::Get(chain) if cuts.dense[chain.stored.0]) && flow.is_flat_get(value)
-    });
+    };
     let length = tiling.row_length();
-    let Some(slots) = row_slots(code).filter(|_| has_whole_rows && reads_runs && length > 1) else { return };
+    if !(has_whole_rows && length > 1 && requests.iter().all(reads_run)) {
+        return;
+    }
+    let Some(slots) = row_slots(code) else { return };
     // Lanes that start cache lines can be streamed.
     let (most, aligned) = (MOST_SLOTS / slots, LANES / num_integer::gcd(LANES, length * flow.root.parts()));
     let rows = if most >= aligned { most / aligned * aligned } else { most };

@@ -68,7 +68,7 @@ pub(super) fn strips<'a>(
     for orientation in choices {
         let mut draft = fit(context, flow_along(orientation.line), orientation, constraints);
         if draft.code.local_bytes() <= context.budget {
-            if in_c_order && constraints.longest_block.is_none() && rows.is_none() && settings.tile.is_none() {
+            if in_c_order && constraints.longest_block.is_none() && rows.is_none() {
                 splice(&mut draft, cuts, context.budget);
             }
             return Ok(draft);

@@ -20,3 +20,10 @@ fn graph(fields: &str) -> Graph {
         Err(errors) => panic!("{errors}"),
     }
 }
+
+/// The boxes of `chain`, named `b0` and on, and the part of a wire that goes through them.
+fn in_a_row(chain: &[&str]) -> (String, String) {
+    let boxes: String = chain.iter().enumerate().map(|(index, kind)| format!(r#""b{index}": {kind},"#)).collect();
+    let arrows: String = (0..chain.len()).map(|index| format!("b{index} -> ")).collect();
+    (boxes, arrows)
+}

@@ -3,12 +3,11 @@
 use gedae_engine::plan::{PlanOptions, plan};
 use gedae_engine::run::{Control, RunOptions, run};
 
-use crate::graph;
+use crate::{graph, in_a_row};
 
 /// The stages, and the bits of the first output, of a graph that sums `chain` over five antennas.
 fn summed(chain: &[&str], others: &str, wires: &str, tables: &str) -> (usize, Vec<u32>) {
-    let boxes: String = chain.iter().enumerate().map(|(index, kind)| format!(r#""b{index}": {kind},"#)).collect();
-    let arrows: String = (0..chain.len()).map(|index| format!("b{index} -> ")).collect();
+    let (boxes, arrows) = in_a_row(chain);
     let graph = graph(&format!(
         r#"boxes: {{
             "in": noise(shape: [40, 5, 370], count: 3), {boxes} "sum": sum(axis: 1), "out": output(), {others}

@@ -4,12 +4,11 @@ use gedae_engine::Graph;
 use gedae_engine::plan::{PlanOptions, plan};
 use gedae_engine::run::{Control, RunOptions, run};
 
-use crate::graph;
+use crate::{graph, in_a_row};
 
 /// Takes noise of this shape through `chain`. A second sink gives the noise a stage of its own.
 fn through(shape: &str, count: usize, chain: &[&str]) -> Graph {
-    let boxes: String = chain.iter().enumerate().map(|(index, kind)| format!(r#""b{index}": {kind},"#)).collect();
-    let arrows: String = (0..chain.len()).map(|index| format!("b{index} -> ")).collect();
+    let (boxes, arrows) = in_a_row(chain);
     graph(&format!(
         r#"boxes: {{ "in": noise(shape: {shape}, count: {count}), {boxes} "out": output(), "raw": output() }},
         wires: ["in -> {arrows}out", "in -> raw"]"#

@@ -156,7 +156,7 @@ pub(super) fn get_scattered(core: &mut Core, memory: Readable, patch: &Patch, to
     dispatch!(core.level, simd => gather(simd, core, memory, patch, to));
 }
 
-/// Fills each vector in a register, which takes half the instructions of copying its numbers.
+/// Fills each vector in a register, which spares a store for each number.
 #[inline(always)]
 fn gather<S: Simd>(simd: S, core: &mut Core, memory: Readable, patch: &Patch, to: Slots) {
     let (count, width) = (to.slots.len(), S::f32s::LEN);

@@ -185,9 +185,7 @@ impl Patch<'_> {
         all_start_lines
             && self.present == u16::MAX
             && self.elements_adjoin(count)
-            && (self.packing == Packing::Planar
-                || !self.is_unblocked()
-                || (count * self.packing.unit()).is_multiple_of(LANES))
+            && self.stretch(count).last.is_multiple_of(LANES)
     }
 }
 
