@@ -10,7 +10,7 @@ pub(super) fn assemble(instructions: &[Instruction], gets: &[Vec<Operand>], resu
         Results::All => instructions.iter().flat_map(|instruction| instruction.outputs.clone()).collect(),
         Results::Kept(operands) | Results::Put { parts: operands, .. } => operands.to_vec(),
     };
-    let gets = gets.iter().cloned().enumerate().collect();
+    let gets = (0..).zip(gets.iter().cloned()).collect();
     let mut assembler = Assembler { rest: &instructions, wanted, gets, held: [None; 2], steps: Vec::new() };
     for instruction in &instructions {
         assembler.instruction(instruction);
@@ -20,7 +20,6 @@ pub(super) fn assemble(instructions: &[Instruction], gets: &[Vec<Operand>], resu
         Results::Put { .. } => {
             wanted.iter().for_each(|operand| assembler.fetch(*operand));
             assembler.bring(wanted);
-            assembler.push(Action::Put, &[]);
         }
     }
     assembler.steps
@@ -54,7 +53,7 @@ struct Assembler<'a> {
     rest: &'a [Instruction],
     wanted: &'a [Operand],
     /// The ports that have not been read yet, with their operands.
-    gets: Vec<(usize, Vec<Operand>)>,
+    gets: Vec<(u8, Vec<Operand>)>,
     held: [Option<Held>; 2],
     steps: Vec<Step>,
 }

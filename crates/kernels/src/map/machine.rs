@@ -4,13 +4,15 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
+use super::port::Elements;
 use super::step::{Action, Address, Step};
 use super::tile::Tile;
 use super::{Arithmetic, Port, Ports, Program, TILE, rare};
 use crate::complex::Complex;
+use crate::level::parts;
 use crate::math::{self, Logarithm, larger, smaller};
 use crate::memory::Strided;
-use crate::transfer::Packing;
+use crate::transfer::Store;
 use crate::{Core, LANES, Writable};
 
 pub(super) fn run(core: &mut Core, program: &Program, ports: &Ports, elements: Range<usize>) {
@@ -41,11 +43,15 @@ fn sweep<S: Simd, const N: usize>(
 ) -> usize {
     let count = Tile::<S, N>::ELEMENTS;
     let end = u32::try_from(end).expect("a row fits the local store");
-    let weight = (count * program.steps.len()).div_ceil(4);
+    let weight = (count * (program.steps.len() + 1)).div_ceil(4);
     let mut machine = Machine { tile: Tile::<S, N>::new(simd), local: core.local, first: start as u32 };
+    let output = (!program.order.is_empty()).then(|| ports.output.as_ref().expect("a put has a port"));
     while end - machine.first >= count as u32 {
         for step in &program.steps {
-            machine.step(step, program, ports);
+            machine.step(step, ports);
+        }
+        if let Some(port) = output {
+            machine.put(port, &program.order[machine.first as usize..][..count], ports.streaming);
         }
         core.prefetch.advance(weight);
         machine.first += count as u32;
@@ -74,16 +80,17 @@ macro_rules! each_half {
     }};
 }
 
-/// Evaluates `$body` with `$row` as the tile's vectors at `$address`. Each spacing has code of its own, which then
-/// needs no arithmetic for their addresses.
-macro_rules! with_row {
-    ($machine:ident, $address:expr, $row:ident => $body:expr) => {
-        with_row!(@among $machine, $address, $row, $body, 0 => 0, 16 => 16, _ => 32)
+/// Evaluates `$body` with `$half` as each accumulator that the step applies to, and `$row` as the tile's vectors at its
+/// address. Each spacing has code of its own, which then needs no arithmetic for their addresses.
+macro_rules! each_row {
+    ($machine:ident, $step:ident, $half:ident, $row:ident => $body:expr) => {
+        each_half!($step, $half => each_row!(@among $machine, $step.addresses[$half], $row, $body,
+            0 => step: 0 advance: 0, 16 => step: 16, _ => step: 32))
     };
-    (@among $machine:ident, $address:expr, $row:ident, $body:expr, $($pattern:pat => $step:literal),*) => {
+    (@among $machine:ident, $address:expr, $row:ident, $body:expr, $($pattern:pat => $($field:ident: $value:literal)*),*) => {
         match $address.step {
             $($pattern => {
-                let $row = $machine.at::<LANES>(Address { step: $step, ..$address });
+                let $row = $machine.at::<LANES>(Address { $($field: $value,)* ..$address });
                 $body
             })*
         }
@@ -125,42 +132,33 @@ impl<'a, S: Simd, const N: usize> Machine<'a, S, N> {
 
     #[inline(always)]
     fn at<const WIDTH: usize>(&self, address: Address) -> Strided<'a, true, WIDTH> {
-        // No offset is too large for the mask, which shows the compiler that nothing below overflows.
-        let offset = (address.offset & (usize::MAX / 4)) + self.first as usize * usize::from(address.advance);
+        let offset = address.offset as usize + self.first as usize * usize::from(address.advance);
         self.local.strided(offset, address.step.into(), Self::ELEMENTS)
     }
 
     #[inline(always)]
-    fn combine(&mut self, half: usize, step: &Step, function: impl Fn(S::f32s, S::f32s) -> S::f32s) {
+    fn combine(&mut self, step: &Step, function: impl Fn(S::f32s, S::f32s) -> S::f32s) {
         let simd = self.tile.simd;
-        with_row!(self, step.addresses[half], other => {
+        each_row!(self, step, half, other => {
             inlined!(self.tile.update(half, |own, element, at| function(own, other.load(simd, element, at))))
         });
     }
 
     #[inline(always)]
-    fn step(&mut self, step: &Step, program: &Program, ports: &Ports) {
+    fn step(&mut self, step: &Step, ports: &Ports) {
         let simd = self.tile.simd;
         match step.action {
-            Action::Load => {
-                each_half!(step, half => with_row!(self, step.addresses[half], row => self.tile.load(half, row)))
-            }
-            Action::Store => {
-                each_half!(step, half => with_row!(self, step.addresses[half], row => self.tile.store(half, row)))
-            }
+            Action::Load => each_row!(self, step, half, row => self.tile.load(half, row)),
+            Action::Store => each_row!(self, step, half, row => self.tile.store(half, row)),
             Action::Splat => each_half!(step, half => {
                 let numbers = self.at::<1>(step.addresses[half]);
                 inlined!(self.tile.update(half, |_, element, _| S::f32s::splat(simd, numbers.get(element, 0))))
             }),
-            Action::Add => each_half!(step, half => inlined!(self.combine(half, step, |a, b| a + b))),
-            Action::Subtract => each_half!(step, half => inlined!(self.combine(half, step, |a, b| a - b))),
-            Action::Multiply => each_half!(step, half => inlined!(self.combine(half, step, |a, b| a * b))),
+            Action::Add => inlined!(self.combine(step, |a, b| a + b)),
+            Action::Subtract => inlined!(self.combine(step, |a, b| a - b)),
+            Action::Multiply => inlined!(self.combine(step, |a, b| a * b)),
             Action::Negate => each_half!(step, half => inlined!(self.tile.update(half, |a, _, _| -a))),
-            Action::Get(port) => self.get(ports.inputs[port].as_ref().expect("each get has a port"), step),
-            Action::Put => {
-                let port = ports.output.as_ref().expect("a put has a port");
-                self.put(port, &program.order[self.first as usize..][..Self::ELEMENTS], ports.streaming);
-            }
+            Action::Get(port) => self.get(ports.inputs[usize::from(port)].as_ref().expect("each get has a port"), step),
             Action::ComplexMultiply if step.addresses.iter().all(|address| address.step == 0) => {
                 let fixed = |half: usize| Address { step: 0, advance: 0, ..step.addresses[half] };
                 self.multiply([fixed(0), fixed(1)]);
@@ -202,33 +200,55 @@ impl<'a, S: Simd, const N: usize> Machine<'a, S, N> {
 
     #[inline(always)]
     fn get(&mut self, port: &Port<false>, step: &Step) {
-        each_half!(step, half => self.tile.load(half, port.halves[half].window(self.first as usize, Self::ELEMENTS)));
-        if port.packing == Packing::Interleaved {
-            inlined!(self.tile.gather(|low, high| low.deinterleave(high)));
+        let (simd, first) = (self.tile.simd, self.first as usize);
+        macro_rules! pairs {
+            ($from:ident, $load:ident) => {{
+                let from = $from.window(first, Self::ELEMENTS);
+                inlined!(self.tile.update_both(|_, _, element, at| {
+                    let Complex { re, im } = Complex::$load(simd, from, element, at).settled();
+                    (re, im)
+                }))
+            }};
+        }
+        match port.0 {
+            Elements::Real(from) => each_half!(step, half => self.tile.load(half, from.window(first, Self::ELEMENTS))),
+            Elements::Interleaved(from) => pairs!(from, load_interleaved),
+            Elements::Planar(from) => pairs!(from, load),
         }
     }
 
     #[inline(always)]
-    fn put(&mut self, port: &Port<true>, order: &[u32], streaming: bool) {
-        if port.packing == Packing::Interleaved {
-            inlined!(self.tile.spread(|re, im| re.interleave(im)));
+    fn put(&self, port: &Port<true>, order: &[u32], streaming: bool) {
+        let (simd, tile) = (self.tile.simd, &self.tile);
+        macro_rules! each {
+            ($to:ident, $streaming:ident, $element:ident, $item:ident => $store:expr) => {
+                each!(@as $to, $streaming, $element, $item, $store, true false)
+            };
+            (@as $to:ident, $streaming:ident, $element:ident, $item:ident, $store:expr, $($case:literal)*) => {
+                match streaming && $to.starts_lines() {
+                    $($case => unroll!($element < Self::ELEMENTS => {
+                        const $streaming: bool = $case;
+                        let $item = order[$element] as usize;
+                        if $item < $to.count() {
+                            $store;
+                        }
+                    }),)*
+                }
+            };
         }
-        match (port.packing, streaming && port.is_aligned) {
-            (Packing::Real, true) => self.put_each::<1, true>(port.halves, order),
-            (Packing::Real, false) => self.put_each::<1, false>(port.halves, order),
-            (_, true) => self.put_each::<2, true>(port.halves, order),
-            (_, false) => self.put_each::<2, false>(port.halves, order),
+        match port.0 {
+            Elements::Real(to) => each!(to, STREAMING, element, item => for at in parts(simd) {
+                to.put::<S, STREAMING>(item, at, tile.vector(element, at));
+            }),
+            Elements::Interleaved(to) => each!(to, STREAMING, element, item => {
+                let store = Store::<true, STREAMING>;
+                inlined!(store.vectors(simd, to, item, |at| tile.vector(element, at)))
+            }),
+            Elements::Planar(to) => each!(to, STREAMING, element, item => {
+                let store = Store::<false, STREAMING>;
+                inlined!(store.vectors(simd, to, item, |at| tile.vector(element, at)))
+            }),
         }
-    }
-
-    #[inline(always)]
-    fn put_each<const HALVES: usize, const STREAMING: bool>(&self, to: [Strided<true, LANES>; 2], order: &[u32]) {
-        unroll!(element < Self::ELEMENTS => {
-            let item = order[element] as usize;
-            if item < to[0].count() {
-                self.tile.put::<HALVES, STREAMING>(element, &to, item);
-            }
-        });
     }
 
     #[inline(always)]
@@ -259,8 +279,12 @@ impl<'a, S: Simd, const N: usize> Machine<'a, S, N> {
             Arithmetic::Log10 => Logarithm::DECIMAL.apply(simd, &mut self.tile.halves[0]),
             Arithmetic::Decibels => {
                 Logarithm::DECIBELS.apply(simd, &mut self.tile.halves[0]);
+                let floor = self.at::<LANES>(step.addresses[0]);
                 let half = 0;
-                inlined!(self.combine(half, step, |level, floor| floor.simd_gt(level).select(floor, level)));
+                inlined!(self.tile.update(half, |level, element, at| {
+                    let floor: S::f32s = floor.load(simd, element, at);
+                    floor.simd_gt(level).select(floor, level)
+                }));
             }
             _ => in_either_precision!(
                 function,

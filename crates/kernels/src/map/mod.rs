@@ -113,6 +113,7 @@ pub enum Results<'a> {
 #[derive(Debug)]
 pub struct Program {
     steps: Vec<Step>,
+    /// Empty unless it puts what the last step leaves in the accumulators.
     order: Vec<u32>,
 }
 
@@ -125,7 +126,7 @@ impl Program {
 
     #[inline]
     pub fn run(&self, core: &mut Core, ports: &Ports, elements: Range<usize>) {
-        if !self.steps.is_empty() && !elements.is_empty() {
+        if !(self.steps.is_empty() && self.order.is_empty() || elements.is_empty()) {
             machine::run(core, self, ports, elements);
         }
     }

@@ -1,16 +1,19 @@
 //! The rows of system memory that a program reads and writes for itself.
 
+use crate::complex::PAIR;
 use crate::memory::Strided;
 use crate::transfer::{Packing, Patch};
 use crate::{LANES, Memory};
 
 /// Evenly spaced elements whose lanes adjoin.
 #[derive(Clone, Copy, Debug)]
-pub struct Port<'a, const WRITABLE: bool> {
-    /// Each element's first 16 numbers, and its last 16.
-    pub(super) halves: [Strided<'a, WRITABLE, LANES>; 2],
-    pub(super) packing: Packing,
-    pub(super) is_aligned: bool,
+pub struct Port<'a, const WRITABLE: bool>(pub(super) Elements<'a, WRITABLE>);
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Elements<'a, const WRITABLE: bool> {
+    Real(Strided<'a, WRITABLE, LANES>),
+    Interleaved(Strided<'a, WRITABLE, PAIR>),
+    Planar(Strided<'a, WRITABLE, PAIR>),
 }
 
 impl<'a, const WRITABLE: bool> Port<'a, WRITABLE> {
@@ -18,9 +21,11 @@ impl<'a, const WRITABLE: bool> Port<'a, WRITABLE> {
     #[inline]
     pub fn new(memory: Memory<'a, WRITABLE>, patch: &Patch, count: usize) -> Option<Self> {
         patch.lanes_adjoin().then(|| {
-            let half = |further: usize| memory.strided(patch.start(0) + further, patch.step, count);
-            let halves = [half(0), half((patch.packing.parts() - 1) * LANES)];
-            Self { halves, packing: patch.packing, is_aligned: patch.has_aligned_vectors(memory) }
+            Self(match patch.packing {
+                Packing::Real => Elements::Real(memory.strided(patch.start(0), patch.step, count)),
+                Packing::Interleaved => Elements::Interleaved(memory.strided(patch.start(0), patch.step, count)),
+                Packing::Planar => Elements::Planar(memory.strided(patch.start(0), patch.step, count)),
+            })
         })
     }
 }

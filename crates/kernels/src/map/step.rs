@@ -5,7 +5,7 @@ use super::{Arithmetic, Operand};
 /// An [`Operand`], in the form that is quickest to find a tile in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Address {
-    pub offset: usize,
+    pub offset: u32,
     /// 0, 16 or 32, unless it is to be splat.
     pub step: u8,
     /// From the first element of the row to that of a tile, for each element between.
@@ -15,7 +15,8 @@ pub(super) struct Address {
 impl From<Operand> for Address {
     fn from(Operand { line, temporary }: Operand) -> Self {
         let step = line.step.try_into().expect("a row's elements adjoin");
-        Self { offset: line.offset, step, advance: if temporary { 0 } else { step } }
+        let offset = line.offset.try_into().expect("a local store is smaller than 16 GiB");
+        Self { offset, step, advance: if temporary { 0 } else { step } }
     }
 }
 
@@ -40,8 +41,7 @@ pub(super) enum Action {
     Negate,
 
     /// From this input port. A real number may go to either accumulator.
-    Get(usize),
-    Put,
+    Get(u8),
     ComplexMultiply,
     /// Of the first accumulator, the second and the first address, into the first accumulator.
     Single(Arithmetic),

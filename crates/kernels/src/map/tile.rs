@@ -57,19 +57,10 @@ impl<S: Simd, const N: usize> Tile<S, N> {
         unroll!(n < N => to.store(Self::place(n).0, Self::place(n).1, self.halves[half % 2][n % N]));
     }
 
-    /// Stores one element of both accumulators, or of the first alone, as item `item` of `to`.
+    /// The numbers of an element from `at` on, as the local store would hold it.
     #[inline(always)]
-    pub fn put<const HALVES: usize, const STREAMING: bool>(
-        &self,
-        element: usize,
-        to: &[Strided<true, LANES>; 2],
-        item: usize,
-    ) {
-        for (half, to) in to.iter().enumerate().take(HALVES) {
-            for part in 0..Self::PARTS {
-                to.put::<S, STREAMING>(item, part * S::f32s::LEN, self.halves[half][element * Self::PARTS + part]);
-            }
-        }
+    pub fn vector(&self, element: usize, at: usize) -> S::f32s {
+        self.halves[at / LANES][element * Self::PARTS + at % LANES / S::f32s::LEN]
     }
 
     /// The accumulator and vector that hold the first or the `second` part of what belongs to
@@ -80,7 +71,7 @@ impl<S: Simd, const N: usize> Tile<S, N> {
         (position / Self::PARTS, (n - n % Self::PARTS + position % Self::PARTS) % N)
     }
 
-    /// From doubles, or complex numbers whose parts alternate, to one number a lane in each accumulator.
+    /// From doubles to one number a lane in each accumulator.
     #[inline(always)]
     pub fn gather(&mut self, function: impl Fn(S::f32s, S::f32s) -> (S::f32s, S::f32s)) {
         let before = self.halves;

@@ -3,10 +3,10 @@
 use fearless_simd::prelude::*;
 
 use super::{Packing, Patch};
-use crate::Writable;
-use crate::complex::{Complex, PAIR};
+use crate::complex::PAIR;
 use crate::level::parts;
 use crate::memory::Strided;
+use crate::{LANES, Writable};
 
 /// Evenly spaced complex elements whose lanes adjoin.
 #[derive(Clone, Copy, Debug)]
@@ -70,14 +70,19 @@ impl<const INTERLEAVED: bool, const STREAMING: bool> Store<INTERLEAVED, STREAMIN
     /// Stores the first item of `from` as the outlet's `element`.
     #[inline(always)]
     pub fn element<S: Simd>(self, simd: S, from: Strided<true, PAIR>, to: Strided<true, PAIR>, element: usize) {
+        inlined!(self.vectors(simd, to, element, |at| from.load(simd, 0, at)));
+    }
+
+    /// Stores the outlet's `element`. `vector` gives its numbers from an offset on, as the local store would hold them.
+    #[inline(always)]
+    pub fn vectors<S: Simd>(self, simd: S, to: Strided<true, PAIR>, element: usize, vector: impl Fn(usize) -> S::f32s) {
         for part in parts(simd) {
             // In the order of their addresses, so that one cache line is whole before the next is begun.
             let (low_at, high_at) = (2 * part, 2 * part + S::f32s::LEN);
             let (low, high) = if INTERLEAVED {
-                let Complex { re, im } = Complex::load(simd, from, 0, part);
-                re.interleave(im)
+                vector(part).interleave(vector(LANES + part))
             } else {
-                (from.load(simd, 0, low_at), from.load(simd, 0, high_at))
+                (vector(low_at), vector(high_at))
             };
             to.put::<S, STREAMING>(element, low_at, low);
             to.put::<S, STREAMING>(element, high_at, high);

@@ -87,7 +87,7 @@ impl Patch<'_> {
 
     /// Whether each element starts a cache line, where the lanes adjoin.
     #[inline]
-    pub(crate) fn has_aligned_vectors<const WRITABLE: bool>(&self, memory: Memory<WRITABLE>) -> bool {
+    fn has_aligned_vectors<const WRITABLE: bool>(&self, memory: Memory<WRITABLE>) -> bool {
         self.starts_a_line(memory, 0) && self.step % LANES as isize == 0
     }
 
