@@ -124,7 +124,16 @@ pub(crate) struct Strided<'a, const WRITABLE: bool, const WIDTH: usize> {
     borrow: PhantomData<&'a [Cell<f32>]>,
 }
 
-impl<const WRITABLE: bool, const WIDTH: usize> Strided<'_, WRITABLE, WIDTH> {
+impl<'a, const WRITABLE: bool, const WIDTH: usize> Strided<'a, WRITABLE, WIDTH> {
+    pub const EMPTY: Self = Self { start: std::ptr::null_mut(), step: 0, count: 0, borrow: PhantomData };
+
+    /// The same items, cut down to one vector from `at` on.
+    #[inline(always)]
+    pub fn plane(self, at: usize) -> Strided<'a, WRITABLE, LANES> {
+        assert!(LANES <= WIDTH && at <= WIDTH - LANES);
+        Strided { start: self.start.wrapping_add(at), step: self.step, count: self.count, borrow: PhantomData }
+    }
+
     #[inline(always)]
     pub fn count(self) -> usize {
         self.count
@@ -246,19 +255,19 @@ impl Ragged<'_, true> {
     }
 }
 
-/// Room for 16 items on a kernel's own stack.
+/// Room for some items on a kernel's own stack.
 #[repr(align(64))]
-pub(crate) struct Room<const WIDTH: usize>([[f32; WIDTH]; LANES]);
+pub(crate) struct Room<const WIDTH: usize, const COUNT: usize = LANES>([[f32; WIDTH]; COUNT]);
 
-impl<const WIDTH: usize> Room<WIDTH> {
+impl<const WIDTH: usize, const COUNT: usize> Room<WIDTH, COUNT> {
     #[inline(always)]
     pub fn new() -> Self {
-        Self([[0.0; WIDTH]; LANES])
+        Self([[0.0; WIDTH]; COUNT])
     }
 
     #[inline(always)]
     pub fn items(&mut self) -> Strided<'_, true, WIDTH> {
-        Writable::from(self.0.as_flattened_mut()).strided(0, WIDTH as isize, LANES)
+        Writable::from(self.0.as_flattened_mut()).strided(0, WIDTH as isize, COUNT)
     }
 }
 
@@ -327,6 +336,8 @@ impl<'a, const WRITABLE: bool, const WIDTH: usize> Indexed<'a, '_, WRITABLE, WID
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Bundle<'a, const WRITABLE: bool, const WIDTH: usize, const N: usize> {
     starts: [*mut f32; N],
+    /// Has every bit that is set in the offset of a start within its cache line.
+    misalignment: usize,
     step: isize,
     count: usize,
     borrow: PhantomData<&'a [Cell<f32>]>,
@@ -340,7 +351,7 @@ impl<'a, const WRITABLE: bool, const WIDTH: usize, const N: usize> Bundle<'a, WR
             let (memory, offset) = start(run);
             *pointer = memory.strided::<WIDTH>(offset, step, count).start;
         }
-        Self { starts, step, count, borrow: PhantomData }
+        Self::of(starts, step, count)
     }
 
     /// Runs that start `apart`, so that checking the first and the last checks all.
@@ -352,11 +363,35 @@ impl<'a, const WRITABLE: bool, const WIDTH: usize, const N: usize> Bundle<'a, WR
         }
         let mut starts = [heads.start; N];
         unroll!(run < N => starts[run % N] = heads.start.wrapping_offset((run as isize).wrapping_mul(apart)));
-        Self { starts, step, count, borrow: PhantomData }
+        Self::of(starts, step, count)
+    }
+
+    #[inline(always)]
+    fn of(starts: [*mut f32; N], step: isize, count: usize) -> Self {
+        let misalignment = starts.iter().fold(0, |bits, start| bits | start.addr());
+        Self { starts, misalignment, step, count, borrow: PhantomData }
     }
 
     #[inline(always)]
     pub fn run(&self, run: usize) -> Strided<'a, WRITABLE, WIDTH> {
         Strided { start: self.starts[run], step: self.step, count: self.count, borrow: PhantomData }
+    }
+}
+
+impl<const WIDTH: usize, const N: usize> Bundle<'_, true, WIDTH, N> {
+    /// As [`Strided::put`], with checks that are the same for every run.
+    #[inline(always)]
+    pub fn put<S: Simd, const STREAMING: bool>(&self, run: usize, item: usize, at: usize, value: S::f32s) {
+        if STREAMING {
+            let further = item.wrapping_mul(self.step as usize).wrapping_mul(size_of::<f32>());
+            assert!(
+                (self.misalignment | further).is_multiple_of(LANES * size_of::<f32>())
+                    && at.is_multiple_of(S::f32s::LEN)
+            );
+            // SAFETY: as for `Strided::set`. The item starts a cache line, so the pointer is aligned to the vector's size.
+            unsafe { processor::stream::<S>(self.run(run).pointer(item, at), value) }
+        } else {
+            self.run(run).store(item, at, value);
+        }
     }
 }

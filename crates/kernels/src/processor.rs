@@ -4,7 +4,7 @@
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64 as x86;
 
-use fearless_simd::prelude::*;
+use fearless_simd::{f32x4, prelude::*};
 
 /// Asks for the cache line at `address` to be brought close. On Zen 5, asking for L1 measures faster than asking for L2.
 #[inline(always)]
@@ -149,14 +149,31 @@ pub(crate) fn zip_within_quads<S: Simd>(a: S::f32s, b: S::f32s) -> (S::f32s, S::
     a.interleave(b)
 }
 
-/// The even quads of `a` then `b`, and the odd ones.
+/// The even numbers of each quad of `a` then `b`, and the odd ones, in vectors of eight numbers.
+#[inline(always)]
+pub(crate) fn unzip_within_quads<S: Simd>(a: S::f32s, b: S::f32s) -> (S::f32s, S::f32s) {
+    wide_shuffles!(a, b,
+        32 => x86::_mm256_shuffle_ps::<0b10_00_10_00>(a, b), x86::_mm256_shuffle_ps::<0b11_01_11_01>(a, b);
+    );
+    a.deinterleave(b)
+}
+
+/// The even quads of `a` then `b`, and the odd ones, in vectors of 16 numbers.
 #[inline(always)]
 pub(crate) fn unzip_quads<S: Simd>(a: S::f32s, b: S::f32s) -> (S::f32s, S::f32s) {
     wide_shuffles!(a, b,
         64 => x86::_mm512_shuffle_f32x4::<0b10_00_10_00>(a, b), x86::_mm512_shuffle_f32x4::<0b11_01_11_01>(a, b);
-        32 => x86::_mm256_permute2f128_ps::<0x20>(a, b), x86::_mm256_permute2f128_ps::<0x31>(a, b);
     );
     (a, b)
+}
+
+/// A native vector of at most eight numbers that starts with `low`, and goes on with `high` if it has room.
+#[inline(always)]
+pub(crate) fn join_quads<S: Simd>(simd: S, low: f32x4<S>, high: f32x4<S>) -> S::f32s {
+    if S::f32s::LEN == 4 {
+        return S::f32s::from_slice(simd, low.as_slice());
+    }
+    settled::<S>(S::f32s::from_slice(simd, low.combine(high).as_slice()))
 }
 
 /// Orders this thread's streaming stores before its later stores. Call it before telling another thread of them.

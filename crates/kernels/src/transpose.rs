@@ -1,63 +1,87 @@
-//! The 16 × 16 transpose that moves rows into lanes and back, as blocks of the native width.
+//! The 16 × 16 transpose that moves rows into lanes and back.
+//!
+//! Shuffles within a *quad* of four numbers are the cheapest, so each 4 × 4 block is transposed where it lies. The blocks
+//! change places as they are loaded, or with 16 lanes in a register, where that would take too many loads, afterwards.
 
-use fearless_simd::prelude::*;
+use fearless_simd::{f32x4, prelude::*};
 
+use crate::LANES;
 use crate::level::parts;
+use crate::memory::Strided;
 use crate::processor::{unzip_quads, zip_within_quads};
 
-/// A block's rows, halfway through a transpose.
-type Quads<S> = [[<S as Simd>::f32s; 4]; 4];
-
-/// Which side has its rows finished one by one, where a square is several blocks. It should be the side in system memory,
-/// whose rows may all share a cache set.
+/// Which side has its rows finished one by one. It should be the side in system memory, whose rows may all share a cache
+/// set, and whose lines are slow to stream in pieces.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Order {
     Loads,
     Stores,
 }
 
-/// Transposes the square whose native vectors `load(row, column)` gives, into `store(row, column, vector)`.
+/// Transposes the square whose rows are each the first item of `source(row)`, into `store(row, column, vector)`.
 #[inline(always)]
-pub(crate) fn transpose<S: Simd>(
+pub(crate) fn transpose<'a, S: Simd, const WRITABLE: bool>(
     simd: S,
     order: Order,
-    load: impl Fn(usize, usize) -> S::f32s,
+    source: impl Fn(usize) -> Strided<'a, WRITABLE, LANES>,
     store: impl Fn(usize, usize, S::f32s),
 ) {
-    for outer in parts(simd) {
-        for inner in parts(simd) {
-            let (row, column) = if order == Order::Loads { (outer, inner) } else { (inner, outer) };
-            finish::<S>(begin(simd, &load, row, column), &store, column, row);
+    let (zeros, mut rows) = ([S::f32s::splat(simd, 0.0); 4], [Strided::EMPTY; LANES]);
+    if const { S::f32s::LEN == LANES } {
+        let mut turned = [zeros; 4];
+        unroll!(block < 4 => {
+            let mut vectors = zeros;
+            unroll!(row < 4 => vectors[row % 4] = source(4 * block + row).load(simd, 0, 0));
+            turned[block % 4] = turn_quads::<S>(vectors);
+        });
+        unroll!(within < 4 => {
+            let (a, b) = unzip_quads::<S>(turned[0][within % 4], turned[1][within % 4]);
+            let (c, d) = unzip_quads::<S>(turned[2][within % 4], turned[3][within % 4]);
+            let ((first, third), (second, fourth)) = (unzip_quads::<S>(a, c), unzip_quads::<S>(b, d));
+            unroll!(block < 4 => store(4 * block + within, 0, [first, second, third, fourth][block % 4]));
+        });
+    } else if order == Order::Loads {
+        for first in parts(simd) {
+            unroll!(row < S::f32s::LEN => rows[row] = source(first + row));
+            unroll!(block < 4 => {
+                let columns = four_columns(simd, &rows, 4 * block);
+                unroll!(within < 4 => store(4 * block + within, first, columns[within % 4]));
+            });
+        }
+    } else {
+        unroll!(row < LANES => rows[row] = source(row));
+        for first in (0..LANES).step_by(4) {
+            let mut columns = [zeros; 4];
+            unroll!(part < LANES / S::f32s::LEN => {
+                columns[part % 4] = four_columns(simd, &rows[part * S::f32s::LEN..], first);
+            });
+            unroll!(within < 4 => unroll!(part < LANES / S::f32s::LEN => {
+                store(first + within, part * S::f32s::LEN, columns[part % 4][within % 4]);
+            }));
         }
     }
 }
 
-/// Loads a block, and transposes each 4 × 4 square where it lies: shuffles within four numbers are the cheapest.
+/// The columns from `first` on, of as many `rows` as a vector has lanes.
 #[inline(always)]
-fn begin<S: Simd>(simd: S, load: &impl Fn(usize, usize) -> S::f32s, row: usize, column: usize) -> Quads<S> {
-    let mut turned = [[S::f32s::splat(simd, 0.0); 4]; 4];
-    unroll!(quad < S::f32s::LEN / 4 => {
-        let first = row + 4 * quad;
-        let (a, b) = zip_within_quads::<S>(load(first, column), load(first + 2, column));
-        let (c, d) = zip_within_quads::<S>(load(first + 1, column), load(first + 3, column));
-        (turned[0][quad % 4], turned[1][quad % 4]) = zip_within_quads::<S>(a, c);
-        (turned[2][quad % 4], turned[3][quad % 4]) = zip_within_quads::<S>(b, d);
+fn four_columns<S: Simd, const WRITABLE: bool>(
+    simd: S,
+    rows: &[Strided<WRITABLE, LANES>],
+    first: usize,
+) -> [S::f32s; 4] {
+    let mut vectors = [S::f32s::splat(simd, 0.0); 4];
+    unroll!(row < 4 => {
+        let (low, high): (f32x4<S>, f32x4<S>) =
+            (rows[row].load(simd, 0, first), rows[row + S::f32s::LEN - 4].load(simd, 0, first));
+        vectors[row % 4] = crate::processor::join_quads(simd, low, high);
     });
-    turned
+    turn_quads::<S>(vectors)
 }
 
-/// Makes the squares change places, and stores the block.
+/// Transposes each 4 × 4 block of four vectors.
 #[inline(always)]
-fn finish<S: Simd>(turned: Quads<S>, store: &impl Fn(usize, usize, S::f32s), row: usize, column: usize) {
-    let quads = S::f32s::LEN / 4;
-    unroll!(within < 4 => {
-        let mut vectors = turned[within % 4];
-        for _ in 0..quads.ilog2() {
-            let before = vectors;
-            for pair in 0..quads / 2 {
-                (vectors[pair], vectors[pair + quads / 2]) = unzip_quads::<S>(before[2 * pair], before[2 * pair + 1]);
-            }
-        }
-        unroll!(quad < S::f32s::LEN / 4 => store(row + 4 * quad + within, column, vectors[quad % 4]));
-    });
+fn turn_quads<S: Simd>([first, second, third, fourth]: [S::f32s; 4]) -> [S::f32s; 4] {
+    let ((a, b), (c, d)) = (zip_within_quads::<S>(first, third), zip_within_quads::<S>(second, fourth));
+    let ((first, second), (third, fourth)) = (zip_within_quads::<S>(a, c), zip_within_quads::<S>(b, d));
+    [first, second, third, fourth]
 }

@@ -42,7 +42,7 @@ impl<'a, S: Simd> Square<'a, S> {
             self.simd,
             Order::Loads,
             #[inline(always)]
-            |row, at| self.elements.at(row).load(self.simd, 0, plane * LANES + at),
+            |row| self.elements.at(row).plane(plane * LANES),
             #[inline(always)]
             |row, at, vector| self.points.store(row, plane * LANES + at, vector),
         ));
@@ -54,7 +54,7 @@ impl<'a, S: Simd> Square<'a, S> {
             self.simd,
             Order::Stores,
             #[inline(always)]
-            |row, at| self.points.load(self.simd, row, plane * LANES + at),
+            |row| self.points.only(row).plane(plane * LANES),
             #[inline(always)]
             |row, at, vector| self.elements.at(row).store(0, plane * LANES + at, vector),
         ));
@@ -65,7 +65,7 @@ impl<'a, S: Simd> Square<'a, S> {
 macro_rules! sweep {
     ($core:ident, $squares:ident, $from_signal:literal, $square:ident => $body:expr) => {
         dispatch!($core.level, simd => {
-            let mut room = Room::new();
+            let mut room = Room::<PAIR>::new();
             let points = room.items();
             let all = $core.local.indexed($squares.base, $squares.offsets.table(), 1, (1, 0));
             for number in 0..$squares.offsets.len() / LANES {

@@ -6,7 +6,7 @@ use super::patch::Stretch;
 use super::{Outlet, Packing, Patch, Slots};
 use crate::complex::{Complex, PAIR};
 use crate::level::parts;
-use crate::memory::{Bundle, Indexed, Room, Strided, Table};
+use crate::memory::{Bundle, Indexed, Strided, Table};
 use crate::transpose::{Order, transpose};
 use crate::{Core, LANES, Readable, Writable};
 
@@ -80,7 +80,7 @@ struct Squares<'a, 's, 'm, const WRITABLE: bool, const VECTORS: usize> {
     stretch: Stretch,
 }
 
-impl<'a, 's, const WRITABLE: bool, const VECTORS: usize> Squares<'a, 's, '_, WRITABLE, VECTORS> {
+impl<'a, const WRITABLE: bool, const VECTORS: usize> Squares<'a, '_, '_, WRITABLE, VECTORS> {
     const ELEMENTS: usize = LANES / VECTORS;
 
     #[inline(always)]
@@ -90,20 +90,22 @@ impl<'a, 's, const WRITABLE: bool, const VECTORS: usize> Squares<'a, 's, '_, WRI
 
     /// The local side of a square, and its item in the rows.
     #[inline(always)]
-    fn square(&self, number: usize) -> (Square<'a, 's, VECTORS>, usize) {
+    fn square(&self, number: usize) -> (Square<'a, VECTORS>, usize) {
         let Stretch { elements, step, last } = self.stretch;
         let first = (number * Self::ELEMENTS).min(elements - Self::ELEMENTS);
-        (Square(self.local.entries(first, Self::ELEMENTS)), (number * step).min(last))
+        let (entries, mut found) = (self.local.entries(first, Self::ELEMENTS), [Strided::EMPTY; LANES]);
+        unroll!(element < Self::ELEMENTS => found[element] = entries.at(element));
+        (Square(found), (number * step).min(last))
     }
 }
 
-#[derive(Clone, Copy)]
-struct Square<'a, 's, const VECTORS: usize>(Indexed<'a, 's, true, LANES>);
+/// The elements of a square.
+struct Square<'a, const VECTORS: usize>([Strided<'a, true, LANES>; LANES]);
 
-impl<'a, const VECTORS: usize> Square<'a, '_, VECTORS> {
+impl<'a, const VECTORS: usize> Square<'a, VECTORS> {
     #[inline(always)]
-    fn row(self, row: usize) -> Strided<'a, true, LANES> {
-        self.0.at(row / VECTORS).window(row % VECTORS, 1)
+    fn row(&self, row: usize) -> Strided<'a, true, LANES> {
+        self.0[row / VECTORS].window(row % VECTORS, 1)
     }
 }
 
@@ -133,16 +135,16 @@ macro_rules! with_squares {
 pub(super) fn get_squares(core: &mut Core, memory: Readable, patch: &Patch, stretch: Stretch, to: Slots) {
     with_squares!(core, memory, patch, stretch, to, simd, squares => for number in 0..squares.count() {
         let (targets, item) = squares.square(number);
+        // Hidden, or the compiler adds up each row's address afresh.
+        let ahead = std::hint::black_box(item + SQUARES_AHEAD * stretch.step);
         transpose(
             simd,
             Order::Loads,
             #[inline(always)]
-            |lane, at| {
+            |lane| {
                 // Sixteen rows are more than the processor follows from L2 by itself.
-                if at == 0 {
-                    squares.rows.run(lane).prefetch(item + SQUARES_AHEAD * stretch.step);
-                }
-                squares.rows.run(lane).load(simd, item, at)
+                squares.rows.run(lane).prefetch(ahead);
+                squares.rows.run(lane).only(item)
             },
             #[inline(always)]
             |row, at, vector| targets.row(row).store(0, at, vector),
@@ -208,29 +210,20 @@ fn put_turned<S: Simd, const VECTORS: usize, const STREAMING: bool, const FULL: 
     squares: &Squares<true, VECTORS>,
     patch: &Patch,
 ) {
-    // A cache line that is streamed in pieces is slow unless they follow each other, so they are gathered first.
-    let (mut room, gathers) = (Room::<LANES>::new(), STREAMING && S::f32s::LEN < LANES);
-    let lines = room.items();
     for number in 0..squares.count() {
         let (sources, item) = squares.square(number);
-        let target = |lane: usize| squares.rows.run(lane).only(item);
         transpose(
             simd,
             Order::Stores,
             #[inline(always)]
-            |row, at| sources.row(row).load(simd, 0, at),
+            |row| sources.row(row),
             #[inline(always)]
             |lane, at, vector| {
-                if gathers {
-                    lines.store(lane, at, vector);
-                } else if FULL || patch.has(lane) {
-                    target(lane).put::<S, STREAMING>(0, at, vector);
+                if FULL || patch.has(lane) {
+                    squares.rows.put::<S, STREAMING>(lane, item, at, vector);
                 }
             },
         );
-        unroll!(lane < LANES => for at in parts(simd).filter(|_| gathers) {
-            target(lane).put::<S, STREAMING>(0, at, lines.load(simd, lane, at));
-        });
         core.prefetch.advance(if STREAMING { 1 } else { LANES / 2 });
     }
 }
