@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use gedae_kernels::fft;
-use gedae_kernels::line::{Channels, State};
+use gedae_kernels::line::State;
 use gedae_kernels::transfer::{self, Slots};
 use gedae_kernels::{Core, LANES, Level, Prefetch, Writable};
 use gedae_primitives::ir::{Axis, Count};
@@ -144,18 +144,16 @@ impl Firer<'_> {
         mover: &mut Mover,
     ) {
         let (work, kernel, group) = (&self.stage.code.steps[step].work, &self.bound.kernels[step], mover.group);
-        if let (Work::Line { inputs, output, scratch, .. }, Kernel::Line(kernel)) = (work, kernel) {
+        if let (Work::Line { inputs, output, spans, scratch, .. }, Kernel::Line(kernel)) = (work, kernel) {
             let (bases, line) = (&self.bound.bases, self.stage.tiling.line);
             let first = group.origin[line.0] as u64;
             let left = if line == Axis::TIME { (self.memories.ticks.end - first) as usize } else { usize::MAX };
             let state = state.split_off_mut(..kernel.states() * output.parts).expect("each recurrence was counted");
             let scratch = scratch.map_or(0, |local| bases[local.0]);
-            let (channels, points) = match self.stage.tiling.lanes {
-                fft::Lanes::Across => (Channels::Across(group.rows), output.order.len()),
-                fft::Lanes::Along => (Channels::Along, self.stage.tiling.row_length()),
-            };
+            let (lanes, footprint) = (self.stage.tiling.lanes, self.footprint(group, spans[1]));
+            let points = if lanes == fft::Lanes::Along { self.stage.tiling.row_length() } else { output.order.len() };
             let (rows, count) = (group.rows, left.min(points));
-            let operands = Operands { bases, inputs, output, scratch, rows, channels, first, count, state };
+            let operands = Operands { bases, inputs, output, scratch, rows, lanes, footprint, first, count, state };
             return kernel.fire(self.level, arena, prefetch, operands);
         }
         let core = &mut Core { level: self.level, local: arena.into(), prefetch };

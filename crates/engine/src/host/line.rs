@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use gedae_kernels::line::{self, Biquad, Channels, Coefficient, Interpolator, State};
+use gedae_kernels::fft::Lanes;
+use gedae_kernels::line::{self, Biquad, Channels, Coefficient, Interpolator, Oscillator, State};
 use gedae_kernels::transfer::{self, Packing, Patch, Slots, Starts};
 use gedae_kernels::{Core, LANES, Level, Line, Prefetch, Writable};
 use gedae_primitives::MAX_ROW_INPUTS;
-use gedae_primitives::ir::{Node, Op, Program, Reduction, RowKernel, Scan};
+use gedae_primitives::ir::{Axis, Node, Op, Program, Reduction, RowKernel, Scan};
 
 use super::Constants;
+use super::patches::Footprint;
 use crate::schedule::{Place, Span};
 
 pub(super) enum LineKernel {
@@ -27,6 +29,9 @@ pub(super) enum LineKernel {
     Sum {
         period: Option<u64>,
         wrap: bool,
+    },
+    Mix {
+        step: f64,
     },
     Matrix(Vec<Coefficient>),
     RealMatrix(Vec<f32>),
@@ -49,8 +54,10 @@ pub(super) struct Operands<'a> {
     pub scratch: usize,
     /// Lanes in use.
     pub rows: usize,
-    /// For a recurrence: how its channels lie, the index of the first point, how many are really there, and the state.
-    pub channels: Channels,
+    pub lanes: Lanes,
+    /// The output's indices.
+    pub footprint: Footprint,
+    /// For a recurrence: the index of the first point, how many are really there, and the state.
     pub first: u64,
     pub count: usize,
     pub state: &'a mut [State],
@@ -92,6 +99,7 @@ impl LineKernel {
             }
             Op::Scan { scan: Scan::Sum { period }, .. } => Self::Sum { period, wrap: false },
             Op::Scan { scan: Scan::Turns, .. } => Self::Sum { period: None, wrap: true },
+            Op::Mix => Self::Mix { step: coefficients()[0] },
             Op::Matrix { .. } if program[node.inputs[1]].complex => Self::Matrix(
                 coefficients().as_chunks().0.iter().map(|entry: &[f64; 2]| entry.map(|part| part as f32)).collect(),
             ),
@@ -121,12 +129,18 @@ impl LineKernel {
             (operands.inputs[0].order.len(), operands.output.order.len(), operands.output.parts);
         match self {
             Self::Matrix(entries) => return line::matrix(core, input, length, entries, output),
+            &Self::Mix { step } => {
+                let ticks = std::array::from_fn(|lane| operands.footprint.index(lane, 0)[Axis::TIME.0]);
+                let oscillator = Oscillator { step, ticks, lanes: operands.lanes };
+                return line::mix(core, &oscillator, [input.offset, output.offset], count);
+            }
             Self::Interpolate(interpolator) => {
                 let at = [1, 2].map(|port| operands.line(&operands.inputs[port]));
                 return line::interpolate(core, interpolator, (input, length, parts), at, output, count);
             }
             _ => {}
         }
+        let channels = if operands.lanes == Lanes::Along { Channels::Along } else { Channels::Across(operands.rows) };
         for (part, [input, output]) in
             [[input, output], [input.imag(), output.imag()]].into_iter().take(parts).enumerate()
         {
@@ -154,7 +168,7 @@ impl LineKernel {
                     }
                 }
                 Self::Biquads(sections) => {
-                    line::biquads(core, sections, state, [input, output], operands.count, operands.channels)
+                    line::biquads(core, sections, state, [input, output], operands.count, channels)
                 }
                 Self::Sum { period, wrap } => {
                     let (period, mut done) = (period.unwrap_or(u64::MAX), 0);
@@ -170,12 +184,12 @@ impl LineKernel {
                             &mut state[0],
                             [input.skip(done), output.skip(done)],
                             count,
-                            operands.channels,
+                            channels,
                         );
                         done += count;
                     }
                 }
-                Self::Matrix(_) | Self::Interpolate(_) | Self::Rows(_) => {}
+                Self::Matrix(_) | Self::Mix { .. } | Self::Interpolate(_) | Self::Rows(_) => {}
             }
         }
     }

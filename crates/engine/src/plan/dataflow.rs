@@ -200,12 +200,15 @@ impl<'a> Dataflow<'a> {
                 |op: &Op| matches!(op, Op::Scan { scan, .. } if !matches!(scan, Scan::Sum { period: Some(_) }));
             return self.root.shape.elements() == 1 && self.line_ops().all(|(_, op)| runs_on(op));
         }
+        if self.line == Axis::TIME {
+            return self.line_ops().all(|(_, op)| matches!(op, Op::Mix));
+        }
         let aligned = |index: i64| index % LANES as i64 == 0;
         let extent = |value: &Value| value.extent.unwrap_or(0) as i64;
         !self.values[0].is_fixed()
             && self.line_ops().all(|(value, op)| {
                 let inputs: Vec<_> = value.inputs.iter().map(|input| extent(&self.values[*input])).collect();
-                let whole = self.line != Axis::TIME && !value.is_fixed() && !inputs.contains(&1);
+                let whole = !value.is_fixed() && !inputs.contains(&1);
                 whole
                     && match *op {
                         Op::Fft { .. } => fft::supports_along(inputs[0] as usize),
@@ -313,7 +316,7 @@ pub(super) fn is_elementwise(op: &Op) -> bool {
 
 /// The inputs that are rows in the local store. The others are an op's coefficients.
 fn row_inputs(node: &Node) -> &[NodeId] {
-    let has_coefficients = matches!(node.op, Op::Fir { .. } | Op::Scan { .. } | Op::Matrix { .. });
+    let has_coefficients = matches!(node.op, Op::Fir { .. } | Op::Scan { .. } | Op::Mix | Op::Matrix { .. });
     debug_assert!(is_elementwise(&node.op) || views::is_view(&node.op) || line_of(&node.op).is_some());
     if has_coefficients { &node.inputs[..1] } else { &node.inputs }
 }

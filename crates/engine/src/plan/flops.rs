@@ -17,6 +17,7 @@ pub(super) fn per_element(program: &Program, id: NodeId) -> f64 {
         Op::Reduce { window, .. } => parts * window as f64,
         Op::Scan { scan: Scan::Biquads, .. } => 9.0 * parts * coefficients() / 6.0,
         Op::Scan { .. } => parts,
+        Op::Mix => 6.0,
         Op::Matrix { axis } => {
             2.0 * parts * program[node.inputs[1]].parts() as f64 * program[node.inputs[0]].shape[axis] as f64
         }

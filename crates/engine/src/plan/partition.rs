@@ -287,7 +287,7 @@ impl Sweep<'_> {
     fn moved(&self, id: NodeId, site: Site) -> Site {
         let node = &self.program[id];
         match node.op {
-            Op::Map(_) => site,
+            Op::Map(_) | Op::Mix => site,
             Op::Permute { from } => Site { axes: views::through(site.axes, from), ..site },
             Op::Remap { axis: Axis::TIME, map: IndexMap::Affine { mul, add, div } } => {
                 site.along_time(mul as f64 / div as f64, add.abs() as f64)
@@ -311,6 +311,7 @@ pub(super) fn line_of(op: &Op) -> Option<Axis> {
         | Op::Matrix { axis }
         | Op::Interpolate { axis, .. }
         | Op::Rows { axis, .. } => Some(axis),
+        Op::Mix => Some(Axis::TIME),
         _ => None,
     }
 }

@@ -109,9 +109,9 @@ fn fit<'a>(context: &Context, flow: Dataflow<'a>, orientation: Orientation, cons
     let set_rows = context.options.strip.or(tile.map(|tile| tile.0)).or(settings.rows);
     let rows = set_rows.unwrap_or(if lanes == Lanes::Along { 1 } else { LANES });
 
-    // Only an elementwise row or a recurrence can be cut while it lies along the lanes.
+    // Only an elementwise row, or one along time, can be cut while it lies along the lanes.
     let can_cut =
-        flow.can_segment() && (lanes == Lanes::Across || flow.is_serial() || flow.line_ops().next().is_none());
+        flow.can_segment() && (lanes == Lanes::Across || line == Axis::TIME || flow.line_ops().next().is_none());
     let natural = can_cut.then(|| {
         if orientation.flat { SEGMENT_ELEMENTS / 2 * LANES } else { natural_segment(&flow, orientation, constraints) }
     });

@@ -36,6 +36,7 @@ pub(super) fn cost(program: &Program, node: &Node, line: Line, routines: &Routin
         Op::Fir { up, .. } => dense(2.0 * parts * second().elements() as f64 / *up as f64),
         Op::Matrix { .. } => dense(2.0 * parts * program[node.inputs[1]].scalars() as f64 / elements),
         Op::Interpolate { taps, .. } => dense((2.0 * parts + SERIES_FLOPS) * *taps as f64),
+        Op::Mix => (2.0 * routines.complex_multiply.linear_ns(elements), 12.0 * elements),
         Op::Reduce { window, .. } => streaming(parts * *window as f64),
         Op::Scan { .. } if node.inputs.len() > 1 => streaming(1.5 * parts * second().elements() as f64),
         Op::Scan { .. } | Op::Index(_) => streaming(parts),

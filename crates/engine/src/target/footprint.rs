@@ -62,7 +62,7 @@ impl Footprint {
             footprint.computed.insert(id, line);
             for (position, &input) in node.inputs.iter().enumerate() {
                 let elements = match node.op {
-                    Op::Fir { .. } | Op::Matrix { .. } | Op::Scan { .. } if position > 0 => {
+                    Op::Fir { .. } | Op::Matrix { .. } | Op::Scan { .. } | Op::Mix if position > 0 => {
                         footprint.tables.insert(input, program[input].scalars() * size_of::<f32>());
                         continue;
                     }

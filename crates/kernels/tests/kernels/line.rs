@@ -1,8 +1,9 @@
-//! Filters, reductions and interpolation against plain loops.
+//! Filters, reductions, mixing and interpolation against plain loops.
 
 use std::f64::consts::PI;
 
-use gedae_kernels::line::{Interpolator, Reduction, fir, interpolate, reduce};
+use gedae_kernels::fft::Lanes;
+use gedae_kernels::line::{Interpolator, Oscillator, Reduction, fir, interpolate, mix, reduce};
 use gedae_kernels::{Core, LANES, Level, Line};
 
 use crate::{after, assert_needs_local, noise};
@@ -127,5 +128,23 @@ fn a_line_kernel_cannot_leave_the_local_store() {
         assert_needs_local(size, |core| fir(core, input, 1, &[1.0], output, 12));
         assert_needs_local(size, |core| reduce(core, Reduction::Sum, input, 1, output, 12));
         assert_needs_local(size, |core| interpolate(core, &linear, (input, 12, 1), [short; 2], output, 12));
+    }
+}
+
+#[test]
+fn a_mixer_keeps_its_phase_wherever_a_row_starts() {
+    let (local, step) = (noise(1, row(2).offset), -0.731);
+    for (lanes, first, apart, count) in
+        [(Lanes::Across, -100, 37, 150), (Lanes::Across, 1 << 26, 1120, 5), (Lanes::Along, 123_456_789, 1, 23)]
+    {
+        let oscillator = Oscillator { step, ticks: std::array::from_fn(|lane| first + apart * lane as i64), lanes };
+        let formula = |element: usize, lane: usize| {
+            let tick = oscillator.ticks[lane % LANES] + (element * lanes.points_per_element()) as i64;
+            let (sin, cos) = (step * tick as f64).sin_cos();
+            let [re, im] = [0, LANES].map(|plane| f64::from(local[at(INPUT, element, plane + lane % LANES)]));
+            if lane < LANES { re * cos - im * sin } else { re * sin + im * cos }
+        };
+        let kernel = |core: &mut Core| mix(core, &oscillator, [INPUT.offset, OUTPUT.offset], count);
+        assert_computes(&local, (count, 2), 5e-7, kernel, formula);
     }
 }

@@ -34,9 +34,17 @@ fn mix() -> BoxKind {
             if let Some(constant) = measured.filter(|measured| measured.is_constant()) {
                 frequency = builder.add(constant, frequency);
             }
-            let (tick, step) = (builder.index(x, Axis::TIME), builder.multiply(frequency, TAU));
+            let (step, stream) =
+                (builder.multiply(frequency, TAU), measured.filter(|measured| !measured.is_constant()));
+            // Channels share each tick's sine, and a cycle's rows are too short to repay an oscillator's table.
+            if stream.is_none() && !call.in_loop && x.shape.elements() == 1 && step.shape.elements() == 1 {
+                let x = builder.to_complex(x);
+                let result = builder.broadcast(x, step)?;
+                return Ok(builder.op(Op::Mix, &[x, step], result));
+            }
+            let tick = builder.index(x, Axis::TIME);
             let mut angle = builder.multiply(tick, step);
-            if let Some(stream) = measured.filter(|measured| !measured.is_constant()) {
+            if let Some(stream) = stream {
                 let earlier = builder.shift(stream, Axis::TIME, 1);
                 let turns = builder.scan(earlier, Axis::TIME, Scan::Turns);
                 angle = builder.formula("angle + turns * (2 * pi)", &[("angle", angle), ("turns", turns)])?;

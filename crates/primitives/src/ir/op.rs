@@ -68,6 +68,9 @@ pub enum Op {
         axis: Axis,
         scan: Scan,
     },
+    /// `y[t] = x[t] * cis(step * t)` along time, on a complex stream of single numbers. The second input is `step`, a
+    /// real constant number.
+    Mix,
     /// `y[j] = Σ m[j, k] * x[k]` along a token axis. The second input is `m`, a constant that is complex only if `x` is.
     Matrix {
         axis: Axis,

@@ -82,3 +82,11 @@ pub(crate) fn apply(function: Function, operands: &[Complex64], all_complex: boo
     };
     real.into()
 }
+
+pub(super) fn mix(x: Operand, step: f64, ticks: Range<usize>, output: &mut [f64]) {
+    let values = x.tokens(ticks.clone());
+    for ((result, &[re, im]), tick) in output.as_chunks_mut().0.iter_mut().zip(values.as_chunks().0).zip(ticks) {
+        let product = Complex64::new(re, im) * Complex64::cis(step * tick as f64);
+        *result = [product.re, product.im];
+    }
+}

@@ -201,6 +201,7 @@ fn compute(
             output.iter_mut().zip(first..).for_each(|(value, index)| *value = index as f64);
         }
         Op::Map(function) => map::map(node, function, inputs, ticks, output),
+        Op::Mix => map::mix(inputs[0], inputs[1].array.scalars[0], ticks, output),
         Op::Permute { from } => strided::permute(node, from, inputs[0], ticks, output),
         Op::Regroup { hop, offset } => slabs::regroup(node, hop, offset, inputs[0], ticks, output),
         Op::Remap { axis, .. } | Op::Fir { axis, .. } | Op::Reduce { axis, .. } | Op::Scan { axis, .. } => {

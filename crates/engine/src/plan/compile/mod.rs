@@ -174,6 +174,7 @@ impl Compiler<'_> {
             (_, Op::Fft { .. }) => self.transform(value),
             (_, Op::Remap { .. }) => self.remap(value),
             (_, Op::Concat { .. }) => self.concat(value, preferred),
+            (_, Op::Mix) => self.mix(value),
             _ => self.line_op(value),
         };
         row = self.masked(value, row);
@@ -261,6 +262,27 @@ impl Compiler<'_> {
         Row { place, owned: true }
     }
 
+    /// The part of `input` that `span` covers, with each element following the one before, for `reader`.
+    fn contiguous(&mut self, input: usize, span: Span, reader: usize) -> Row {
+        let row = self.window(input, span, None);
+        let order = row.place.order.clone();
+        if order[0] != Place::ZERO && order.array_windows().all(|[slot, next]| slot.wrapping_add(1) == *next) {
+            return row;
+        }
+        Row { place: self.copy(row.place, in_order(order.len()), reader), owned: true }
+    }
+
+    /// In place if it may be: a filter that follows has long rows.
+    fn mix(&mut self, value: usize) -> Row {
+        let (entry, span) = (&self.flow.values[value], self.spans[value]);
+        let input = self.contiguous(entry.inputs[0], span, value);
+        let output = if input.owned { input.place.clone() } else { self.fresh_for(value, None) };
+        let (node, inputs) = (entry.node, vec![input.place]);
+        let work = Work::Line { node, inputs, output: output.clone(), spans: [span; 2], scratch: None };
+        self.step(work, [self.origin(value)], self.flops(value, span));
+        Row { place: output, owned: true }
+    }
+
     /// An op whose kernel takes contiguous rows.
     fn line_op(&mut self, value: usize) -> Row {
         let (node, span) = (self.flow.node(value), self.spans[value]);
@@ -269,11 +291,7 @@ impl Compiler<'_> {
             let reads_beyond = self.segment.is_none() && matches!(node.op, Op::Fir { .. } | Op::Reduce { .. });
             let needed =
                 if reads_beyond { Span::fixed(self.flow.needs(value, self.range(span))) } else { self.spans[input] };
-            let place = self.window(input, needed, None).place;
-            let count = place.order.len();
-            let contiguous = place.order[0] != Place::ZERO
-                && place.order.array_windows().all(|[slot, next]| slot.wrapping_add(1) == *next);
-            inputs.push(if contiguous { place } else { self.copy(place, in_order(count), value) });
+            inputs.push(self.contiguous(input, needed, value).place);
             spans.push(needed);
         }
         let output = self.fresh_for(value, None);
