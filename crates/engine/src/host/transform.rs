@@ -30,7 +30,7 @@ impl TransformKernel {
         let factor = |node, bin| [false, true].map(|imaginary| constants.part(node, bin, imaginary) as f32 * folded);
         let spectrum = transform.spectrum.map(|node| fft.spectrum(|bin| factor(node, bin)));
         let put_order = transform.put.as_ref().map_or_else(Vec::new, |place| {
-            fft.target_order(&transform.put_order(place).expect("only such a put is fused"))
+            layout.target_order(&transform.put_order(place).expect("only such a put is fused"))
         });
         Self { fft, window, spectrum, scale, leg_length: layout.leg_length().unwrap_or(1), put_order }
     }
@@ -39,8 +39,7 @@ impl TransformKernel {
     pub fn fire(&self, core: &mut Core, transform: &Transform, mover: &mut Mover) {
         let mut room = None;
         let legs = mover.find_legs(core, &mut room, transform, self.leg_length);
-        let outlet =
-            transform.put.as_ref().and_then(|place| mover.outlet(place)).filter(|outlet| !outlet.prefers_order());
+        let outlet = transform.put.as_ref().and_then(|place| mover.outlet(place));
         let target = outlet.map(|outlet| Target { outlet, order: &self.put_order });
         let kind = match &self.spectrum {
             Some(spectrum) => fft::Kind::Convolve(spectrum),

@@ -6,8 +6,8 @@ use gedae_primitives::ir::{AXES, Axis, Node};
 
 use crate::schedule::Layout;
 
-/// `f32`s in a page. Rows a multiple of this apart share their cache sets.
-const PAGE: usize = 1024;
+/// Rows a multiple of this many `f32`s apart soon come back to the same cache sets.
+const CROWDED: usize = 256;
 
 /// How a reader would like a node's axes to lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,7 +43,7 @@ pub(super) fn layout(node: &Node, wish: Wish) -> Layout {
     for (position, axis) in inner.iter().copied().chain(outer).enumerate() {
         if position == 1 && stride > 4 * LANES {
             stride = stride.next_multiple_of(LANES);
-            stride += if stride.is_multiple_of(PAGE) { 2 * LANES } else { 0 };
+            stride += if stride.is_multiple_of(CROWDED) { 2 * LANES } else { 0 };
         }
         layout.strides[axis.0] = stride;
         stride *= node.shape[axis].div_ceil(if blocked == Some(axis) { LANES } else { 1 });

@@ -15,6 +15,7 @@ mod prefetch;
 mod rings;
 mod slices;
 mod splice;
+mod streaming;
 mod strips;
 mod tables;
 mod tasks;
@@ -48,6 +49,7 @@ struct Context<'a> {
     graph: &'a Graph,
     options: &'a PlanOptions,
     machine: Machine,
+    level: Level,
     spes: usize,
     /// Bytes of local store.
     budget: usize,
@@ -75,7 +77,8 @@ pub(crate) fn plan_for(graph: &Graph, options: &PlanOptions, is_modelled: bool) 
     // The rest of L2 is for the strip that is being prefetched.
     let budget = options.local_store.unwrap_or(machine.l2 * 3 / 4);
     let (unrolling_budget, partitions) = (if is_modelled { 0 } else { budget }, tables::partitions_of_boxes(graph));
-    let context = Context { graph, options, machine, spes, budget, unrolling_budget, partitions };
+    let level = options.level.unwrap_or_else(Level::best);
+    let context = Context { graph, options, machine, level, spes, budget, unrolling_budget, partitions };
     refuse_impossible(&context)?;
 
     let phases = phases::phases(graph)?.into_iter().map(|goals| plan_phase(&context, &goals));
@@ -84,7 +87,6 @@ pub(crate) fn plan_for(graph: &Graph, options: &PlanOptions, is_modelled: bool) 
     tables::number_namesakes(&mut phases);
     let memory_bytes = memory::memory(&context, &phases)?;
 
-    let level = options.level.unwrap_or_else(Level::best);
     let plan = Schedule { spes, level, local_store: budget, in_memory: options.in_memory, memory_bytes, phases };
     verify::verify(graph, &plan)
         .map_err(|fault| Diagnostic::error(format!("the planner made a faulty plan: {fault}")))?;

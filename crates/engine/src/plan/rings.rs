@@ -12,8 +12,8 @@ use gedae_primitives::ir::NodeId;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graphmap::DiGraphMap;
 
-use super::Context;
 use super::orient::LARGEST_BLOCK;
+use super::{Context, streaming};
 use crate::schedule::{Choice, Envelope, Job, Phase, Reason, Storage, Task};
 use crate::text;
 
@@ -223,9 +223,10 @@ pub(super) fn rings(context: &Context, phase: &mut Phase) -> Result<(), Diagnost
         if buffer.layout.blocked.is_some() {
             text += ", laid out as the next stage's lanes, so that turning it costs nothing more";
         }
-        if let Job::Stage(stage) = &mut task.job {
-            stage.streaming = bytes > (context.machine.l3 / SHARE_OF_L3) as u64;
-            text += if stage.streaming { "; puts bypass the caches, which it would overfill" } else { "" };
+        if let Job::Stage(stage) = &mut task.job
+            && bytes > (context.machine.l3 / SHARE_OF_L3) as u64
+        {
+            text += streaming::stream(context, stage);
         }
         task.reasons.push(Reason { choice: Choice::Memory, text });
     }

@@ -139,6 +139,11 @@ impl Layout {
         (0..reversed.len()).map(|element| reversed[element % tiles * LANES + element / tiles]).collect()
     }
 
+    /// The table for [`Target::order`], from the outlet's element for each slot.
+    pub fn target_order(&self, elements: &[u32]) -> Vec<u32> {
+        slots_of(self.digits.iter().rev()).into_iter().map(|slot| elements[slot as usize]).collect()
+    }
+
     /// The elements in each of the runs that the first pass reads, or `None` if the transform is too short to have one.
     #[inline]
     pub fn leg_length(&self) -> Option<usize> {
@@ -189,7 +194,7 @@ impl Default for Legs<'_> {
 /// System memory that takes the spectrum of a row along the lanes, in place of the buffer.
 pub struct Target<'a> {
     pub outlet: Outlet<'a>,
-    /// From [`Fft::target_order`].
+    /// From [`Layout::target_order`].
     pub order: &'a [u32],
 }
 
@@ -280,11 +285,6 @@ impl Fft {
         Factors::new(self.layout.lanes, 2 * slots.len() * self.layout.rows.0, |entry, lane| {
             factor(visits[entry / 2 % slots.len()] * width + lane)[entry % 2]
         })
-    }
-
-    /// The table for [`Target::order`], from the outlet's element for each slot.
-    pub fn target_order(&self, elements: &[u32]) -> Vec<u32> {
-        slots_of(self.layout.digits.iter().rev()).into_iter().map(|slot| elements[slot as usize]).collect()
     }
 
     /// Does `work` on the buffer at `base`. With a `source`, the buffer's own contents are ignored. Only a forward

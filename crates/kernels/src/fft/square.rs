@@ -99,9 +99,10 @@ impl Squares<'_> {
                     }
                     let (to, order) = (store.elements(outlet), &order[square.number * LANES..][..LANES]);
                     assert!(last < to.count());
-                    // In the order in which they are worked out, so that few wait in registers.
+                    // Where they fit the registers they go as they are worked out, so that few wait there. Otherwise they
+                    // go in order, which is the slowest to come back to a cache set.
                     unroll!(turn < LANES => {
-                        let k = turn % 4 * 4 + turn / 4;
+                        let k = if parts(square.simd).count() == 1 { turn % 4 * 4 + turn / 4 } else { turn };
                         store.element(square.simd, square.points.window(k, 1), to, last.min(order[k] as usize));
                     });
                 });

@@ -86,6 +86,7 @@ fn a_target_takes_the_spectrum_in_order() {
             let (layout, mut prefetch) = (Layout::new(length, Lanes::Along), Prefetch::default());
             let mut elements = vec![u32::MAX; layout.slot_count()];
             (0..).zip(layout.spectrum_slots()).for_each(|(element, slot)| elements[slot as usize] = element);
+            let order = layout.target_order(&elements);
             let (mut local, fft) = (filled(&layout, &layout.signal_slots()), Fft::new(layout));
 
             let mut memory = vec![f32::NAN; 2 * length + LANES];
@@ -94,7 +95,7 @@ fn a_target_takes_the_spectrum_in_order() {
             let block_step = LANES as isize * step;
             let patch = Patch { packing: Packing::Interleaved, present: u16::MAX, starts, step, block_step };
             let outlet = Outlet::new(memory.as_mut_slice().into(), &patch, length / LANES, streaming).unwrap();
-            let target = Target { outlet, order: &fft.target_order(&elements) };
+            let target = Target { outlet, order: &order };
             let core = &mut Core { level, local: local.as_mut_slice().into(), prefetch: &mut prefetch };
             fft.run(core, 0, None, Some(&target), &FORWARD);
             crate::finish_streaming();

@@ -6,13 +6,15 @@ use super::patch::Stretch;
 use super::{Outlet, Packing, Patch, Slots};
 use crate::complex::{Complex, PAIR};
 use crate::level::parts;
-use crate::memory::{Bundle, Indexed, Strided, Table};
+use crate::memory::{Bundle, Indexed, Room, Strided, Table};
 use crate::transpose::{Order, transpose};
 use crate::{Core, LANES, Readable, Writable};
 
 /// Elements that are moved between one prefetch and the next.
 const RUN: usize = 8;
 const SQUARES_AHEAD: usize = 3;
+/// Squares whose rows are long enough together that a stream does not come back to a cache set too soon.
+const SQUARES_IN_RUN: usize = 8;
 
 /// Calls `copy(element, its place in the local store)` for each of `elements`, which have `WIDTH` numbers each.
 #[inline(always)]
@@ -199,7 +201,11 @@ pub(super) fn put_squares<const STREAMING: bool, const FULL: bool>(
     stretch: Stretch,
 ) {
     with_squares!(core, memory, patch, stretch, from, simd, squares => {
-        put_turned::<_, _, STREAMING, FULL>(simd, core, &squares, patch)
+        if STREAMING && patch.rows_collide(simd) {
+            stream_runs(simd, core, &squares, memory, patch);
+        } else {
+            put_turned::<_, _, STREAMING, FULL>(simd, core, &squares, patch);
+        }
     });
 }
 
@@ -225,5 +231,39 @@ fn put_turned<S: Simd, const VECTORS: usize, const STREAMING: bool, const FULL: 
             },
         );
         core.prefetch.advance(if STREAMING { 1 } else { LANES / 2 });
+    }
+}
+
+/// Turns several squares in L1, and then streams each row's run of them.
+#[inline(always)]
+fn stream_runs<S: Simd, const VECTORS: usize>(
+    simd: S,
+    core: &mut Core,
+    squares: &Squares<true, VECTORS>,
+    memory: Writable,
+    patch: &Patch,
+) {
+    let mut room = Room::<{ LANES * LANES }, SQUARES_IN_RUN>::new();
+    let turned = room.items();
+    for first in (0..squares.count()).step_by(SQUARES_IN_RUN) {
+        let count = SQUARES_IN_RUN.min(squares.count() - first);
+        for number in 0..count {
+            let (sources, _) = squares.square(first + number);
+            transpose(
+                simd,
+                Order::Stores,
+                #[inline(always)]
+                |row| sources.row(row),
+                #[inline(always)]
+                |lane, at, vector| turned.store(number, lane * LANES + at, vector),
+            );
+        }
+        core.prefetch.advance(count);
+        let runs = patch.rows::<true, LANES>(memory, first * LANES, LANES as isize, count);
+        for lane in 0..LANES {
+            unroll!(number < SQUARES_IN_RUN => for at in parts(simd).filter(|_| number < count) {
+                runs.put::<S, true>(lane, number, at, turned.load(simd, number, lane * LANES + at));
+            });
+        }
     }
 }

@@ -9,11 +9,13 @@ mod fast;
 mod lines;
 mod partial;
 mod patch;
+mod stream;
 
 use fearless_simd::{f32x16, prelude::*};
 pub use outlet::Outlet;
 pub(crate) use outlet::Store;
 pub use patch::{Packing, Patch, Starts};
+pub use stream::streams_smoothly;
 
 use crate::memory::{Indexed, Strided, Table};
 use crate::{Core, LANES, Readable, Writable};

@@ -14,7 +14,6 @@ pub struct Outlet<'a> {
     elements: Strided<'a, true, PAIR>,
     pub(crate) interleaved: bool,
     pub(crate) streaming: bool,
-    is_one_run: bool,
 }
 
 /// Evaluates `$body` with `$store` as the outlet's [`Store`]. Each kind of outlet has code of its own.
@@ -40,18 +39,8 @@ impl<'a> Outlet<'a> {
         (patch.packing != Packing::Real && patch.lanes_adjoin()).then(|| {
             let elements = memory.strided(patch.start(0), patch.step, count);
             let interleaved = patch.packing == Packing::Interleaved;
-            Self {
-                elements,
-                interleaved,
-                streaming: streaming && elements.starts_lines(),
-                is_one_run: patch.step == PAIR as isize,
-            }
+            Self { elements, interleaved, streaming: streaming && elements.starts_lines() }
         })
-    }
-
-    /// Whether its elements had better come in order. A streamed run measures faster from a loop of its own.
-    pub fn prefers_order(&self) -> bool {
-        self.streaming && self.is_one_run
     }
 }
 

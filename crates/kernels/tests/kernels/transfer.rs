@@ -5,7 +5,7 @@ use gedae_kernels::{LANES, Level};
 
 use crate::{after, assert_needs, assert_needs_local, noise};
 
-const COUNTS: [usize; 10] = [1, 7, 8, 9, 15, 16, 17, 32, 45, 70];
+const COUNTS: [usize; 10] = [1, 7, 8, 9, 15, 16, 17, 32, 45, 72];
 /// Room for any row, in whole cache lines.
 const PITCH: isize = 512;
 const MEMORY: usize = 18 * PITCH as usize;
@@ -38,7 +38,7 @@ fn each_case(check: impl Fn(&Patch, Slots, &[(Option<usize>, usize)])) {
                 let first = (shift + (-15 * lane_step).max(0) + (-80 * step).max(0)) as usize;
                 let starts = std::array::from_fn(|lane| first.wrapping_add_signed(lane as isize * lane_step));
                 let (even, each) = (Starts::Even { first, step: lane_step }, Starts::Each(&starts));
-                let slots: Vec<_> = (0..count as u32).map(|element| element * 29 % 71).collect();
+                let slots: Vec<_> = (0..count as u32).map(|element| element * 29 % 73).collect();
                 let some = [(0x07ff, even), (0xa5a4, each), (0x3fe0, each), (0xe000, each), (2, even), (0, even)];
                 for (present, form) in [(u16::MAX, even), (u16::MAX, each)].into_iter().chain(some) {
                     let place = |number: usize| {
@@ -58,7 +58,7 @@ fn each_case(check: impl Fn(&Patch, Slots, &[(Option<usize>, usize)])) {
 }
 
 fn local_store() -> Vec<f32> {
-    noise(1, 2 * BASE + 71 * 2 * LANES)
+    noise(1, 2 * BASE + 73 * 2 * LANES)
 }
 
 #[test]

@@ -2,8 +2,9 @@
 
 use gedae_kernels::LANES;
 use gedae_kernels::map::Ports;
+use gedae_primitives::ir::BoxId;
 
-use crate::schedule::{Access, Code, Map, Place, Step, Tiling, Work};
+use crate::schedule::{Access, Code, Map, Place, Step, Tiling, Transform, Work};
 
 /// This only shortens the lives of local buffers, so they stay where they were packed.
 pub(in crate::plan) fn fuse(code: &mut Code, tiling: &Tiling, inputs: &[Access], put: &Access) {
@@ -36,6 +37,15 @@ pub(in crate::plan) fn fuse(code: &mut Code, tiling: &Tiling, inputs: &[Access],
         }
         absorb(code, code.steps.len() - 2, code.steps.len() - 1);
     }
+}
+
+/// Makes the put, which is for the box `origin`, a step of its own again.
+pub(in crate::plan) fn separate_put(code: &mut Code, origin: BoxId) {
+    let place = match code.steps.last_mut().map(|step| &mut step.work) {
+        Some(Work::Map(Map { put, .. }) | Work::Transform(Transform { put, .. })) => put.take(),
+        _ => None,
+    };
+    code.steps.extend(place.map(|place| Step { work: Work::Put(place), boxes: vec![origin], flops: 0.0 }));
 }
 
 /// Whether the map takes the elements of `place` in their own order, all of them, and in no other way.

@@ -16,7 +16,7 @@ use gedae_kernels::LANES;
 use gedae_kernels::fft::Lanes;
 use gedae_primitives::ir::{BoxId, Op};
 
-pub(super) use self::fuse::fuse;
+pub(super) use self::fuse::{fuse, separate_put};
 pub(super) use self::repeat::{repeated, row_slots};
 use super::dataflow::{Dataflow, Origin, is_elementwise};
 use super::{flops, views};

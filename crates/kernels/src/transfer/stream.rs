@@ -1,0 +1,29 @@
+//! Keeps streaming stores from stalling.
+//!
+//! On Zen 3, a load takes about a hundred cycles if the last few lines that were streamed include two of one cache set.
+//! Rows whose length is a power of two do that all the time. No such stall has been seen with AVX-512.
+
+use fearless_simd::prelude::*;
+
+use super::{Patch, Starts};
+use crate::{LANES, Level};
+
+/// Numbers after which the sets of L1 repeat.
+const SETS: i64 = 1024;
+/// Lines or pairs of lines that may follow each other safely if their sets differ.
+const RECENT: usize = 4;
+
+/// Whether elements can be streamed at full speed to these offsets, in this order.
+pub fn streams_smoothly(level: Level, offsets: &[i64]) -> bool {
+    let repeats = |recent: &[i64; RECENT]| recent[1..].iter().any(|other| (other - recent[0]) % SETS == 0);
+    level.name() == "avx512" || !offsets.array_windows().any(repeats)
+}
+
+impl Patch<'_> {
+    /// Whether streaming a line of each row in turn would stall.
+    #[inline(always)]
+    pub(super) fn rows_collide<S: Simd>(&self, _: S) -> bool {
+        let collide = |step: isize| step as i64 * RECENT as i64 % SETS == 0;
+        S::f32s::LEN < LANES && self.is_unblocked() && matches!(self.starts, Starts::Even { step, .. } if collide(step))
+    }
+}
