@@ -103,6 +103,11 @@ impl Findings {
         Self { diagnostics: error.into(), ..Self::default() }
     }
 
+    /// Every file that the graph reads, graph files included.
+    pub fn reads(&self) -> &[PathBuf] {
+        &self.graph.reads
+    }
+
     pub fn info(&self, name: &str) -> Option<&BoxInfo> {
         self.ids.get(name).map(|id| &self.graph.boxes[id.0])
     }

@@ -200,10 +200,10 @@ impl Session {
         self.undo.extend(back);
     }
 
-    /// A digest of all that can change a run, which leaves out comments and positions.
-    pub fn meaning(&self, machine: &impl Hash) -> u64 {
+    /// A digest of all that can change a run, which leaves out comments and positions. It takes in `surroundings` too.
+    pub fn meaning(&self, surroundings: &impl Hash) -> u64 {
         let mut hasher = DefaultHasher::new();
-        machine.hash(&mut hasher);
+        surroundings.hash(&mut hasher);
         let mut add = |part: String| part.hash(&mut hasher);
         let setting = |setting: &Setting| format!("{:?}: {}", *setting.name, *setting.value);
         let changed = self.live_files().into_iter().filter(|&index| index == 0 || self.was_edited(index));

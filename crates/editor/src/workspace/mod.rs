@@ -14,6 +14,7 @@ use std::sync::Arc;
 use dock::Dock;
 use egui::{CentralPanel, Context, Event, Frame, Key, Panel, Ui};
 use gedae_document::Diagnostic;
+use gedae_files::file_identity;
 use gedae_primitives::Registry;
 use text::TextView;
 
@@ -29,7 +30,7 @@ use crate::request::{Request, Requests};
 use crate::run::Runner;
 use crate::selection::Selection;
 use crate::session::Session;
-use crate::watch::Watch;
+use crate::watch::{Changes, Watch};
 
 pub struct Workspace {
     context: Context,
@@ -37,6 +38,8 @@ pub struct Workspace {
     session: Session,
     machine: Machine,
     watch: Watch,
+    /// To the files that the graph reads and the session does not hold.
+    changes: Changes,
     conflict: Option<PathBuf>,
 
     /// The session's revision that `diagram` and `meaning` are of, and that is being checked.
@@ -71,6 +74,7 @@ impl Workspace {
             context: context.clone(),
             registry,
             watch: Watch::new(context, session.watched()),
+            changes: Changes::default(),
             session,
             machine: Machine::default(),
             conflict: None,
@@ -156,9 +160,6 @@ impl Workspace {
             self.canvas.view.is_fitted = true;
         }
         self.outer_views.truncate(depth);
-        if self.watch.paths != self.session.watched() {
-            self.watch = Watch::new(&self.context, self.session.watched());
-        }
         (self.picker, self.selection.wire, self.is_unsaved) = (None, None, self.session.has_unsaved_work());
         self.redraw();
         self.selection.boxes.retain(|name| self.diagram.find(name).is_some());
@@ -173,9 +174,23 @@ impl Workspace {
     }
 
     fn recheck(&mut self) {
-        self.meaning = self.session.meaning(&self.machine);
+        self.look_at_files();
         let subject = self.subject();
         self.check = Some(Job::start(&self.context, || subject.map_or_else(Findings::of_error, |it| it.check())));
+    }
+
+    /// Brings `meaning` and the watch up to date with the files that the graph reads.
+    fn look_at_files(&mut self) {
+        let mut paths = self.session.watched();
+        let is_held = |path: &PathBuf| {
+            file_identity(path).is_some_and(|own| paths.iter().any(|held| file_identity(held).as_ref() == Some(&own)))
+        };
+        let others: Vec<_> = self.findings.reads().iter().filter(|path| !is_held(path)).cloned().collect();
+        self.meaning = self.session.meaning(&(&self.machine, self.changes.count(&others)));
+        paths.extend(others);
+        if self.watch.paths != paths {
+            self.watch = Watch::new(&self.context, paths);
+        }
     }
 
     /// Takes in what other threads and programs have done. A gesture or the picker holds indices, so this waits for it.
@@ -186,6 +201,7 @@ impl Workspace {
         if self.watch.take_change() {
             self.conflict = self.session.reload(false);
             self.catch_up();
+            self.recheck();
             self.context.request_repaint();
         }
         // The user may have been away to mend an input file.
@@ -194,6 +210,7 @@ impl Workspace {
         }
         if let Some(findings) = self.check.as_ref().and_then(Job::finish) {
             (self.findings, self.check) = (findings.unwrap_or_else(Findings::of_error), None);
+            self.look_at_files();
             self.redraw();
             self.context.request_repaint();
         }

@@ -26,6 +26,7 @@ impl Workspace {
             self.open_tab(Tab::Problems);
             return Ok(());
         }
+        self.look_at_files();
         let taps = if errand == Errand::Tune {
             Vec::new()
         } else {

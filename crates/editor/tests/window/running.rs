@@ -135,6 +135,22 @@ fn probes_show_the_corner_turn_and_a_fused_wire_and_change_no_result() {
 }
 
 #[test]
+fn results_go_stale_when_a_subgraph_changes_on_disk() {
+    let folder = TempDir::new().unwrap();
+    let inner = r#"Graph(boxes: { "x": input(), "k": scale(by: 2), "y": output() }, wires: ["x -> k -> y"])"#;
+    fs::write(folder.path().join("inner.ron"), inner).unwrap();
+    let text = r#"Graph(boxes: { "a": noise(count: 4), "b": graph(path: "inner.ron"), "c": write(path: "c.npy") },
+        wires: ["a -> b -> c"])"#;
+    let mut driver = Driver::with_graph(folder.path(), text);
+    driver.click("Run");
+    assert!(!driver.sees("stale"));
+    fs::write(folder.path().join("inner.ron"), inner.replace('2', "30")).unwrap();
+    driver.wait_until(|driver| driver.sees("stale"));
+    driver.click("Run");
+    assert!(!driver.sees("stale"));
+}
+
+#[test]
 fn a_probe_reads_out_the_value_under_the_pointer() {
     let folder = TempDir::new().unwrap();
     let text = r#"Graph(boxes: { "a": signal(shape: [3, 5], count: 1, value: "=10^(row * col / 20)"), "b": write(path: "b.npy") },
