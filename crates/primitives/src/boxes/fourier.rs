@@ -52,10 +52,9 @@ fn irfft() -> BoxKind {
             }
             // Each bin stands for its mirror image too, whose share of the real part is the same.
             let bins = builder.window_of(x, axis, 0, x.shape[axis].min(length / 2 + 1));
-            let padded = builder.window_of(bins, axis, 0, length);
-            let names = [("k", builder.index(padded, axis)), ("n", builder.literal(length as f64))];
+            let names = [("k", builder.index(x.resized(axis, length), axis)), ("n", builder.literal(length as f64))];
             let weights = builder.formula("1 + (k > 0) * (2 * k < n)", &names)?;
-            let weighted = builder.multiply(padded, weights);
+            let weighted = builder.padded_product(bins, weights, axis);
             let signal = builder.fft(weighted, axis, Direction::Inverse);
             Ok(builder.real(signal))
         })

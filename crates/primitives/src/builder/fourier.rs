@@ -2,6 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
+use gedae_kernels::LANES;
 use gedae_kernels::fft::supports;
 
 use super::Builder;
@@ -68,8 +69,7 @@ impl Builder {
     /// Writes the transform as a convolution with a chirp, whose length is free.
     fn bluestein(&mut self, x: Wire, axis: Axis, direction: Direction) -> Wire {
         let (length, padded_length) = (x.shape[axis], fast_length(2 * x.shape[axis] - 1));
-        let padded = self.window_of(x, axis, 0, padded_length);
-        let index = self.index(padded, axis);
+        let index = self.index(x.resized(axis, padded_length), axis);
         let mirrored = self.subtract(padded_length as f64, index);
         let lag = self.map(Function::Min, &[index, mirrored]);
         // The square is reduced while it is still a whole number, and so exact.
@@ -80,10 +80,24 @@ impl Builder {
         let kernel = self.conj(chirp);
         let kernel = self.multiply(kernel, if direction == Direction::Inverse { 1.0 / length as f64 } else { 1.0 });
 
-        let spread = self.multiply(padded, chirp);
+        let spread = self.padded_product(x, chirp, axis);
         let convolved = self.circular_convolution(spread, kernel, axis);
-        let spectrum = self.multiply(convolved, chirp);
+        let spectrum = self.leading_product(convolved, chirp, axis, length);
         self.window_of(spectrum, axis, 0, length)
+    }
+
+    /// `x * weights` for at least their first `count` elements along `axis`. It ends on a whole vector, so that a row may
+    /// still lie along the lanes.
+    fn leading_product(&mut self, x: Wire, weights: Wire, axis: Axis, count: usize) -> Wire {
+        let extent = count.next_multiple_of(LANES).min(weights.shape[axis]);
+        let [x, weights] = [x, weights].map(|factor| self.window_of(factor, axis, 0, extent));
+        self.multiply(x, weights)
+    }
+
+    /// `x * weights`, with `x` padded to their length along `axis`. Little work is spent on the padding.
+    pub(crate) fn padded_product(&mut self, x: Wire, weights: Wire, axis: Axis) -> Wire {
+        let product = self.leading_product(x, weights, axis, x.shape[axis]);
+        self.window_of(product, axis, 0, weights.shape[axis])
     }
 }
 
