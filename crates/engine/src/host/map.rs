@@ -17,21 +17,12 @@ pub(super) struct MapKernel {
 
 impl MapKernel {
     pub fn new(map: &Map, bases: &[usize]) -> Self {
-        let bind = |operands: &[Operand]| -> Vec<map::Operand> {
-            let bound = |&Operand { local, offset, step, temporary }| map::Operand {
-                line: Line { offset: bases[local.0] + offset, step },
-                temporary,
-            };
-            operands.iter().map(bound).collect()
+        let bound = |&Operand { local, offset, step, temporary }: &Operand| map::Operand {
+            line: Line { offset: bases[local.0] + offset, step },
+            temporary,
         };
-        let bind_all = |instructions: &[Instruction]| -> Vec<map::Instruction> {
-            let bound = |Instruction { opcode, inputs, outputs }: &Instruction| map::Instruction {
-                opcode: *opcode,
-                inputs: bind(inputs),
-                outputs: bind(outputs),
-            };
-            instructions.iter().map(bound).collect()
-        };
+        let bind = |operands: &[Operand]| operands.iter().map(bound).collect::<Vec<_>>();
+        let bind_all = |all: &[Instruction]| all.iter().map(|each| each.with_operands(bound)).collect::<Vec<_>>();
         let parts = |Transfer { place, .. }: &Transfer| {
             let part = |part| Operand {
                 local: place.local,

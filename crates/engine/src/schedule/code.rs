@@ -3,7 +3,6 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use gedae_kernels::map::Opcode;
 use gedae_kernels::{LANES, fft};
 use gedae_primitives::ir::{Axis, BoxId, NodeId, Precision};
 use gedae_primitives::typed_index;
@@ -194,12 +193,7 @@ pub struct Operand {
     pub temporary: bool,
 }
 
-#[derive(Clone, Debug)]
-pub struct Instruction {
-    pub opcode: Opcode,
-    pub inputs: Vec<Operand>,
-    pub outputs: Vec<Operand>,
-}
+pub type Instruction = gedae_kernels::map::Instruction<Operand>;
 
 impl Work {
     /// The gets that it does.

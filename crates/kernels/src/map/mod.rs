@@ -87,11 +87,19 @@ pub struct Operand {
     pub temporary: bool,
 }
 
+/// A planner has operands of its own, until it knows where they lie.
 #[derive(Clone, Debug)]
-pub struct Instruction {
+pub struct Instruction<O = Operand> {
     pub opcode: Opcode,
-    pub inputs: Vec<Operand>,
-    pub outputs: Vec<Operand>,
+    pub inputs: Vec<O>,
+    pub outputs: Vec<O>,
+}
+
+impl<O> Instruction<O> {
+    pub fn with_operands<P>(&self, convert: impl Fn(&O) -> P) -> Instruction<P> {
+        let all = |operands: &[O]| operands.iter().map(&convert).collect();
+        Instruction { opcode: self.opcode, inputs: all(&self.inputs), outputs: all(&self.outputs) }
+    }
 }
 
 /// What becomes of a program's results. Any other operand that it writes may be left as it was.

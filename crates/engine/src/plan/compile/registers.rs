@@ -1,7 +1,7 @@
 //! Gives the values of an elementwise program their places.
 
 use gedae_kernels::LANES;
-use gedae_kernels::map::{Arithmetic, DOUBLE, Opcode, TILE};
+use gedae_kernels::map::{self, Arithmetic, DOUBLE, Opcode, TILE};
 
 use crate::schedule::{Instruction, LocalId, Operand};
 
@@ -9,11 +9,7 @@ use crate::schedule::{Instruction, LocalId, Operand};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Register(usize);
 
-struct Operation {
-    opcode: Opcode,
-    inputs: Vec<Register>,
-    outputs: Vec<Register>,
-}
+type Operation = map::Instruction<Register>;
 
 #[derive(Default)]
 pub(super) struct Assembler {
@@ -66,7 +62,7 @@ impl Assembler {
             operation.inputs.iter().chain(&operation.outputs).for_each(|register| last_use[register.0] = position);
         }
         let (mut once, mut each, mut free, mut size) = (Vec::new(), Vec::new(), Vec::<Operand>::new(), 0);
-        for (position, Operation { opcode, inputs, outputs }) in self.operations.iter().enumerate() {
+        for (position, operation @ Operation { opcode, inputs, outputs }) in self.operations.iter().enumerate() {
             let release = |registers: &[Register], homes: &[Option<Operand>], free: &mut Vec<Operand>| {
                 let done = registers.iter().filter(|register| last_use[register.0] == position);
                 for home in done.filter_map(|register| homes[register.0]).filter(|home| home.temporary) {
@@ -89,10 +85,7 @@ impl Assembler {
                 });
             }
             release(outputs, &self.homes, &mut free);
-            let operands = |registers: &[Register]| {
-                registers.iter().map(|register| self.homes[register.0].expect("written before use")).collect()
-            };
-            let instruction = Instruction { opcode: *opcode, inputs: operands(inputs), outputs: operands(outputs) };
+            let instruction = operation.with_operands(|register| self.homes[register.0].expect("written before use"));
             if uniform { once.push(instruction) } else { each.push(instruction) }
         }
         (once, each, size)
