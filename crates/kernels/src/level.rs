@@ -2,37 +2,6 @@
 
 use fearless_simd::Level as Backend;
 
-/// An instruction set that this processor has.
-#[derive(Clone, Copy, Debug)]
-pub struct Level {
-    name: &'static str,
-    pub(crate) backend: Backend,
-}
-
-impl Level {
-    /// Every level that runs here, fastest first.
-    pub fn available() -> Vec<Level> {
-        let best = Backend::new();
-        #[cfg(target_arch = "x86_64")]
-        let levels = [
-            ("avx512", best.as_avx512().map(Backend::Avx512)),
-            ("avx2", best.as_avx2().map(Backend::Avx2)),
-            ("sse2", best.as_sse2().map(Backend::Sse2)),
-        ];
-        #[cfg(not(target_arch = "x86_64"))]
-        let levels = [(if cfg!(target_arch = "aarch64") { "neon" } else { "portable" }, Some(best))];
-        levels.into_iter().filter_map(|(name, backend)| Some(Level { name, backend: backend? })).collect()
-    }
-
-    pub fn best() -> Level {
-        Self::available()[0]
-    }
-
-    pub fn name(self) -> &'static str {
-        self.name
-    }
-}
-
 /// Runs `$body` compiled for `$level`. Everything that it calls must be `#[inline(always)]`, or dispatch again.
 #[cfg(target_arch = "x86_64")]
 macro_rules! dispatch {
@@ -104,6 +73,42 @@ macro_rules! unroll {
             $body;
         })*
     }};
+}
+
+/// An instruction set that this processor has.
+#[derive(Clone, Copy, Debug)]
+pub struct Level {
+    name: &'static str,
+    pub(crate) backend: Backend,
+}
+
+impl Level {
+    /// Every level that runs here, fastest first.
+    pub fn available() -> Vec<Level> {
+        let best = Backend::new();
+        #[cfg(target_arch = "x86_64")]
+        let levels = [
+            ("avx512", best.as_avx512().map(Backend::Avx512)),
+            ("avx2", best.as_avx2().map(Backend::Avx2)),
+            ("sse2", best.as_sse2().map(Backend::Sse2)),
+        ];
+        #[cfg(not(target_arch = "x86_64"))]
+        let levels = [(if cfg!(target_arch = "aarch64") { "neon" } else { "portable" }, Some(best))];
+        levels.into_iter().filter_map(|(name, backend)| Some(Level { name, backend: backend? })).collect()
+    }
+
+    pub fn best() -> Level {
+        Self::available()[0]
+    }
+
+    pub fn name(self) -> &'static str {
+        self.name
+    }
+
+    /// Whether one register holds all the lanes.
+    pub(crate) fn is_wide(self) -> bool {
+        dispatch!(self, simd => parts(simd).count() == 1)
+    }
 }
 
 /// The offsets of the native vectors that make up one stored vector.

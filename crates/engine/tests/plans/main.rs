@@ -4,6 +4,7 @@ mod extremes;
 mod refusals;
 mod slices;
 mod splices;
+mod streaming;
 mod verifier;
 
 use gedae_document::Document;

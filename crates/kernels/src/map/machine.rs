@@ -219,35 +219,39 @@ impl<'a, S: Simd, const N: usize> Machine<'a, S, N> {
 
     #[inline(always)]
     fn put(&self, port: &Port<true>, order: &[u32], streaming: bool) {
-        let (simd, tile) = (self.tile.simd, &self.tile);
-        macro_rules! each {
-            ($to:ident, $streaming:ident, $element:ident, $item:ident => $store:expr) => {
-                each!(@as $to, $streaming, $element, $item, $store, true false)
-            };
-            (@as $to:ident, $streaming:ident, $element:ident, $item:ident, $store:expr, $($case:literal)*) => {
-                match streaming && $to.starts_lines() {
-                    $($case => unroll!($element < Self::ELEMENTS => {
-                        const $streaming: bool = $case;
-                        let $item = order[$element] as usize;
-                        if $item < $to.count() {
-                            $store;
-                        }
-                    }),)*
-                }
-            };
+        match streaming && port.starts_lines() {
+            true => self.put_as::<true>(port, order),
+            false => self.put_as::<false>(port, order),
         }
+    }
+
+    #[inline(always)]
+    fn put_as<const STREAMING: bool>(&self, port: &Port<true>, order: &[u32]) {
+        let (simd, tile) = (self.tile.simd, &self.tile);
+        macro_rules! each_item {
+            ($to:ident, |$element:ident, $item:ident| $store:expr) => {{
+                assert!(!STREAMING || $to.starts_lines());
+                unroll!($element < Self::ELEMENTS => {
+                    let $item = order[$element] as usize;
+                    if $item < $to.count() {
+                        $store;
+                    }
+                })
+            }};
+        }
+        let (interleaved, planar) = (Store::<true, STREAMING>, Store::<false, STREAMING>);
         match port.0 {
-            Elements::Real(to) => each!(to, STREAMING, element, item => for at in parts(simd) {
+            Elements::Real(to) => each_item!(to, |element, item| for at in parts(simd) {
                 to.put::<S, STREAMING>(item, at, tile.vector(element, at));
             }),
-            Elements::Interleaved(to) => each!(to, STREAMING, element, item => {
-                let store = Store::<true, STREAMING>;
-                inlined!(store.vectors(simd, to, item, |at| tile.vector(element, at)))
-            }),
-            Elements::Planar(to) => each!(to, STREAMING, element, item => {
-                let store = Store::<false, STREAMING>;
-                inlined!(store.vectors(simd, to, item, |at| tile.vector(element, at)))
-            }),
+            Elements::Interleaved(to) => {
+                each_item!(to, |element, item| inlined!(
+                    interleaved.vectors(simd, to, item, |at| tile.vector(element, at))
+                ))
+            }
+            Elements::Planar(to) => {
+                each_item!(to, |element, item| inlined!(planar.vectors(simd, to, item, |at| tile.vector(element, at))))
+            }
         }
     }
 
@@ -279,8 +283,7 @@ impl<'a, S: Simd, const N: usize> Machine<'a, S, N> {
             Arithmetic::Log10 => Logarithm::DECIMAL.apply(simd, &mut self.tile.halves[0]),
             Arithmetic::Decibels => {
                 Logarithm::DECIBELS.apply(simd, &mut self.tile.halves[0]);
-                let floor = self.at::<LANES>(step.addresses[0]);
-                let half = 0;
+                let (half, floor) = (0, self.at::<LANES>(step.addresses[0]));
                 inlined!(self.tile.update(half, |level, element, at| {
                     let floor: S::f32s = floor.load(simd, element, at);
                     floor.simd_gt(level).select(floor, level)

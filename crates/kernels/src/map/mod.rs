@@ -134,7 +134,8 @@ impl Program {
 
     #[inline]
     pub fn run(&self, core: &mut Core, ports: &Ports, elements: Range<usize>) {
-        if !(self.steps.is_empty() && self.order.is_empty() || elements.is_empty()) {
+        let is_idle = self.steps.is_empty() && self.order.is_empty();
+        if !is_idle && !elements.is_empty() {
             machine::run(core, self, ports, elements);
         }
     }

@@ -30,6 +30,16 @@ impl<'a, const WRITABLE: bool> Port<'a, WRITABLE> {
     }
 }
 
+impl Port<'_, true> {
+    #[inline(always)]
+    pub(super) fn starts_lines(&self) -> bool {
+        match self.0 {
+            Elements::Real(elements) => elements.starts_lines(),
+            Elements::Interleaved(elements) | Elements::Planar(elements) => elements.starts_lines(),
+        }
+    }
+}
+
 /// The ports of one run of a program.
 #[derive(Debug, Default)]
 pub struct Ports<'a> {

@@ -5,11 +5,12 @@
 
 #[macro_use]
 mod outlet;
-mod fast;
 mod lines;
 mod partial;
 mod patch;
+mod squares;
 mod stream;
+mod vectors;
 
 use fearless_simd::{f32x16, prelude::*};
 pub use outlet::Outlet;
@@ -40,16 +41,16 @@ impl<'s> Slots<'s> {
 pub fn get(core: &mut Core, memory: Readable, patch: &Patch, to: Slots) {
     let (count, parts, mut done) = (to.slots.len(), patch.packing.parts(), 0);
     if patch.lanes_adjoin() {
-        return fast::get_vectors(core, memory, patch, to);
+        return vectors::get(core, memory, patch, to);
     }
     if patch.elements_adjoin(count) {
         let stretch = patch.stretch(count);
-        fast::get_squares(core, memory, patch, stretch, to);
+        squares::get(core, memory, patch, stretch, to);
         done = stretch.elements;
     } else if let Some(lanes) = patch.adjoining_lanes() {
         return partial::get(core, memory, patch, lanes, to);
     } else if patch.is_unblocked() && patch.present.count_ones() as usize > LANES / 4 {
-        fast::get_scattered(core, memory, patch, to);
+        vectors::get_scattered(core, memory, patch, to);
         done = count;
     }
     if patch.present != u16::MAX {
@@ -65,21 +66,21 @@ pub fn get(core: &mut Core, memory: Readable, patch: &Patch, to: Slots) {
 pub fn put(core: &mut Core, from: Slots, memory: Writable, patch: &Patch, streaming: bool) {
     let (count, mut done) = (from.slots.len(), 0);
     if let Some(outlet) = Outlet::new(memory, patch, count, streaming) {
-        return fast::put_complex_vectors(core, from, outlet);
+        return vectors::put_complex(core, from, outlet);
     }
     let streaming = streaming && patch.fills_lines(memory, count);
     if patch.lanes_adjoin() {
         return match streaming {
-            true => fast::put_real_vectors::<true>(core, from, memory, patch),
-            false => fast::put_real_vectors::<false>(core, from, memory, patch),
+            true => vectors::put_real::<true>(core, from, memory, patch),
+            false => vectors::put_real::<false>(core, from, memory, patch),
         };
     }
     if patch.elements_adjoin(count) {
         let stretch = patch.stretch(count);
         match (streaming, patch.present == u16::MAX) {
-            (true, _) => fast::put_squares::<true, true>(core, from, memory, patch, stretch),
-            (false, true) => fast::put_squares::<false, true>(core, from, memory, patch, stretch),
-            (false, false) => fast::put_squares::<false, false>(core, from, memory, patch, stretch),
+            (true, _) => squares::put::<true, true>(core, from, memory, patch, stretch),
+            (false, true) => squares::put::<false, true>(core, from, memory, patch, stretch),
+            (false, false) => squares::put::<false, false>(core, from, memory, patch, stretch),
         }
         done = stretch.elements;
     } else if let Some(lanes) = patch.adjoining_lanes() {

@@ -1,7 +1,8 @@
 //! Keeps streaming stores from stalling.
 //!
-//! On Zen 3, a load takes about a hundred cycles if the last few lines that were streamed include two of one cache set.
-//! Rows whose length is a power of two do that all the time. No such stall has been seen with AVX-512.
+//! On Zen 3, a loop that loads and streams takes four times as long if each line is in the same L1 set as one of the
+//! last few. Rows whose length is a power of two lie just so. Nothing is done about it with AVX-512, where it has not
+//! been measured.
 
 use fearless_simd::prelude::*;
 
@@ -16,7 +17,7 @@ const RECENT: usize = 4;
 /// Whether elements can be streamed at full speed to these offsets, in this order.
 pub fn streams_smoothly(level: Level, offsets: &[i64]) -> bool {
     let repeats = |recent: &[i64; RECENT]| recent[1..].iter().any(|other| (other - recent[0]) % SETS == 0);
-    level.name() == "avx512" || !offsets.array_windows().any(repeats)
+    level.is_wide() || !offsets.array_windows().any(repeats)
 }
 
 impl Patch<'_> {

@@ -5,7 +5,7 @@ use gedae_kernels::{LANES, Level};
 
 use crate::{after, assert_needs, assert_needs_local, noise};
 
-const COUNTS: [usize; 10] = [1, 7, 8, 9, 15, 16, 17, 32, 45, 72];
+const COUNTS: [usize; 11] = [1, 7, 8, 9, 15, 16, 17, 32, 45, 70, 72];
 /// Room for any row, in whole cache lines.
 const PITCH: isize = 512;
 const MEMORY: usize = 18 * PITCH as usize;
