@@ -30,14 +30,6 @@ impl<S: Simd> Complex<S> {
     /// From numbers whose real and imaginary parts alternate, as in system memory.
     #[inline(always)]
     pub fn load_interleaved(simd: S, from: Strided<false, PAIR>, item: usize, part: usize) -> Self {
-        if const { S::f32s::LEN == 8 } {
-            // With the quads loaded where they belong, no number has to leave its own.
-            let quad = |number: usize| from.load(simd, item, 2 * part + 4 * number);
-            let [even, odd] =
-                [processor::join_quads(simd, quad(0), quad(2)), processor::join_quads(simd, quad(1), quad(3))];
-            let (re, im) = processor::unzip_within_quads::<S>(even, odd);
-            return Self { re, im };
-        }
         let low: S::f32s = from.load(simd, item, 2 * part);
         let (re, im) = low.deinterleave(from.load::<S, S::f32s>(simd, item, 2 * part + S::f32s::LEN));
         Self { re, im }

@@ -149,15 +149,6 @@ pub(crate) fn zip_within_quads<S: Simd>(a: S::f32s, b: S::f32s) -> (S::f32s, S::
     a.interleave(b)
 }
 
-/// The even numbers of each quad of `a` then `b`, and the odd ones, in vectors of eight numbers.
-#[inline(always)]
-pub(crate) fn unzip_within_quads<S: Simd>(a: S::f32s, b: S::f32s) -> (S::f32s, S::f32s) {
-    wide_shuffles!(a, b,
-        32 => x86::_mm256_shuffle_ps::<0b10_00_10_00>(a, b), x86::_mm256_shuffle_ps::<0b11_01_11_01>(a, b);
-    );
-    a.deinterleave(b)
-}
-
 /// The even quads of `a` then `b`, and the odd ones, in vectors of 16 numbers.
 #[inline(always)]
 pub(crate) fn unzip_quads<S: Simd>(a: S::f32s, b: S::f32s) -> (S::f32s, S::f32s) {
