@@ -153,18 +153,35 @@ fn sum<S: Simd>(simd: S, core: &mut Core, values: Strided<true, LANES>) -> f32x1
     sums.0.narrow(sums.1)
 }
 
-/// Four chains hide the latency of a comparison. Taking the last value more than once changes nothing.
+/// Calls `visit(value's place in its run, value)` for each of `values`, from the last to the first.
+#[inline(always)]
+fn each_backwards<S: Simd>(
+    simd: S,
+    core: &mut Core,
+    values: Strided<true, LANES>,
+    part: usize,
+    mut visit: impl FnMut(usize, S::f32s),
+) {
+    const RUN: usize = 8;
+    let whole = values.count() / RUN;
+    for k in (whole * RUN..values.count()).rev() {
+        visit(0, values.load(simd, k, part));
+    }
+    for number in (0..whole).rev() {
+        let run = values.window(number * RUN, RUN);
+        unroll!(k < RUN => visit(k, run.load(simd, RUN - 1 - k % RUN, part)));
+        core.prefetch.advance(RUN / 2);
+    }
+}
+
+/// Four chains hide the latency of a comparison.
 #[inline(always)]
 fn extreme<S: Simd, const MAX: bool>(simd: S, core: &mut Core, values: Strided<true, LANES>, part: usize) -> S::f32s {
-    let window = values.count();
     let mut chains = [values.load::<S, S::f32s>(simd, 0, part); 4];
-    for first in (0..window).step_by(chains.len()) {
-        for (k, chain) in (first..).zip(&mut chains) {
-            let value = values.load(simd, k.min(window - 1), part);
-            *chain = if MAX { larger(*chain, value) } else { smaller(*chain, value) };
-        }
-        core.prefetch.every(first);
-    }
+    inlined!(each_backwards(simd, core, values, part, |k, value| {
+        let chain = &mut chains[k % 4];
+        *chain = if MAX { larger(*chain, value) } else { smaller(*chain, value) };
+    }));
     let [a, b, c, d] = chains;
     if MAX { larger(larger(a, b), larger(c, d)) } else { smaller(smaller(a, b), smaller(c, d)) }
 }
@@ -174,11 +191,9 @@ fn extreme<S: Simd, const MAX: bool>(simd: S, core: &mut Core, values: Strided<t
 fn first_largest<S: Simd>(simd: S, core: &mut Core, values: Strided<true, LANES>, part: usize) -> S::f32s {
     let (window, largest) = (values.count(), extreme::<S, true>(simd, core, values, part));
     let (mut found, mut place) = (S::f32s::splat(simd, 0.0), S::f32s::splat(simd, window as f32));
-    for k in (0..window).rev() {
-        let value: S::f32s = values.load(simd, k, part);
+    inlined!(each_backwards(simd, core, values, part, |_, value| {
         place -= 1.0;
         found = (value.simd_eq(largest) | value.is_nan()).select(place, found);
-        core.prefetch.every(k);
-    }
+    }));
     found
 }
