@@ -5,7 +5,7 @@ use std::ops::{Add, Sub};
 use fearless_simd::prelude::*;
 
 use crate::memory::Strided;
-use crate::{LANES, processor};
+use crate::{LANES, math, processor};
 
 /// Numbers in one complex element.
 pub(crate) const PAIR: usize = 2 * LANES;
@@ -51,6 +51,11 @@ impl<S: Simd> Complex<S> {
     #[inline(always)]
     pub fn times(self, other: Self) -> Self {
         Self { re: self.re.mul_sub(other.re, self.im * other.im), im: self.re.mul_add(other.im, self.im * other.re) }
+    }
+
+    #[inline(always)]
+    pub fn power(self) -> S::f32s {
+        math::power(self.re, self.im)
     }
 
     #[inline(always)]

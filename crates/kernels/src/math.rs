@@ -200,6 +200,12 @@ pub(crate) fn hypot<S: Simd>(simd: S, x: S::f32s, y: S::f32s) -> S::f32s {
     largest.simd_eq(f32::INFINITY).select(largest, length)
 }
 
+/// `a² + b²`. Fused and unfused kernels share it, so that they round alike.
+#[inline(always)]
+pub(crate) fn power<S: Simd, V: SimdFloat<S>>(a: V, b: V) -> V {
+    a.mul_add(a, b * b)
+}
+
 /// The larger, or NaN if either is.
 #[inline(always)]
 pub(crate) fn larger<S: Simd, V: SimdFloat<S>>(a: V, b: V) -> V {

@@ -20,7 +20,9 @@ impl Constants {
             wanted.extend(code.locals.iter().filter_map(|local| Some(local.resident.as_ref()?.constant?.0)));
             for step in &code.steps {
                 match &step.work {
-                    Work::Transform(transform) => wanted.extend(transform.window.iter().chain(&transform.spectrum)),
+                    Work::Transform(transform) => {
+                        wanted.extend(transform.window.into_iter().chain(transform.spectrum()))
+                    }
                     Work::Line { node, inputs, .. } => wanted.extend(&program[*node].inputs[inputs.len()..]),
                     _ => {}
                 }

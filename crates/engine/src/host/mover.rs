@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use gedae_kernels::fft::Legs;
+use gedae_kernels::fft::{LegStarts, Legs};
 use gedae_kernels::map::{Port, Ports};
 use gedae_kernels::transfer::{self, Outlet, Patch};
-use gedae_kernels::{Core, Memory, Prefetch};
+use gedae_kernels::{Core, LANES, Memory, Prefetch, Readable};
 
 use super::Firer;
 use super::cursor::{Cursor, Movement};
@@ -154,31 +154,33 @@ impl<'a> Mover<'a> {
     pub fn find_legs<'l>(
         &mut self,
         core: &mut Core,
-        room: &'l mut Option<Legs<'a>>,
+        room: &'l mut Option<[(Readable<'a>, usize); LANES]>,
         transform: &Transform,
         length: usize,
-    ) -> Option<&'l Legs<'a>> {
-        if transform.gets.is_empty() {
-            return None;
-        }
-        let (legs, mut found, mut usable) = (room.get_or_insert_default(), 0, true);
+    ) -> Option<Legs<'l>> {
+        let (mut form, mut whole, mut found, mut usable) = (None, None, 0, true);
         for get in &transform.gets {
             self.input_patches(get, |memory, patch, elements| {
-                let alike = found == 0 || (legs.step, legs.packing) == (patch.step, patch.packing);
-                usable &= alike && patch.lanes_adjoin();
-                (legs.step, legs.packing) = (patch.step, patch.packing);
-                let mut element = 0;
-                while usable && element < elements.len() {
-                    legs.starts[found] = (memory, patch.start(0).wrapping_add_signed(element as isize * patch.step));
-                    (found, element) = (found + 1, element + length);
+                usable &= *form.get_or_insert((patch.step, patch.packing)) == (patch.step, patch.packing);
+                usable &= patch.lanes_adjoin();
+                if transform.gets.len() == 1 && elements.len() == get.place.order.len() {
+                    whole = Some(LegStarts::From(memory, patch.start(0)));
+                    return;
                 }
-                usable &= element == elements.len();
+                usable &= elements.len().is_multiple_of(length);
+                for element in (0..elements.len()).step_by(length).filter(|_| usable) {
+                    let start = (memory, patch.start(0).wrapping_add_signed(element as isize * patch.step));
+                    room.get_or_insert([start; LANES])[found] = start;
+                    found += 1;
+                }
             });
         }
-        for get in transform.gets.iter().filter(|_| !usable) {
-            self.get(core, get, 0);
+        if !usable {
+            transform.gets.iter().for_each(|get| self.get(core, get, 0));
+            return None;
         }
-        usable.then_some(legs)
+        let (step, packing) = form?;
+        Some(Legs { starts: whole.or(room.as_ref().map(LegStarts::Each))?, step, packing })
     }
 }
 

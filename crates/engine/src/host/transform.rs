@@ -12,7 +12,7 @@ use crate::schedule::Transform;
 pub(super) struct TransformKernel {
     fft: Arc<Fft>,
     window: Option<Factors>,
-    spectrum: Option<Factors>,
+    kind: fft::Kind<Factors>,
     scale: Option<f32>,
     leg_length: usize,
     /// Empty unless it puts.
@@ -22,17 +22,17 @@ pub(super) struct TransformKernel {
 impl TransformKernel {
     pub fn new(transform: &Transform, fft: Arc<Fft>, constants: &Constants) -> Self {
         let layout = &transform.layout;
-        let mut scale = transform.inverse.then(|| (1.0 / layout.length() as f64) as f32);
+        let mut scale = transform.kind.ends_inverse().then(|| (1.0 / layout.length() as f64) as f32);
         // A power of two rounds nothing, so it may as well be in the table.
         let folded =
-            scale.take_if(|_| transform.spectrum.is_some() && layout.length().is_power_of_two()).unwrap_or(1.0);
+            scale.take_if(|_| transform.spectrum().is_some() && layout.length().is_power_of_two()).unwrap_or(1.0);
         let window = transform.window.map(|node| fft.window(|point| constants.part(node, point, false) as f32));
         let factor = |node, bin| [false, true].map(|imaginary| constants.part(node, bin, imaginary) as f32 * folded);
-        let spectrum = transform.spectrum.map(|node| fft.spectrum(|bin| factor(node, bin)));
+        let kind = transform.kind.map(|node| fft.spectrum(|bin| factor(*node, bin)));
         let put_order = transform.put.as_ref().map_or_else(Vec::new, |place| {
             layout.target_order(&transform.put_order(place).expect("only such a put is fused"))
         });
-        Self { fft, window, spectrum, scale, leg_length: layout.leg_length().unwrap_or(1), put_order }
+        Self { fft, window, kind, scale, leg_length: layout.leg_length().unwrap_or(1), put_order }
     }
 
     #[inline]
@@ -41,14 +41,10 @@ impl TransformKernel {
         let legs = mover.find_legs(core, &mut room, transform, self.leg_length);
         let outlet = transform.put.as_ref().and_then(|place| mover.outlet(place));
         let target = outlet.map(|outlet| Target { outlet, order: &self.put_order });
-        let kind = match &self.spectrum {
-            Some(spectrum) => fft::Kind::Convolve(spectrum),
-            None if transform.inverse => fft::Kind::Inverse,
-            None => fft::Kind::Forward,
-        };
+        let kind = self.kind.map(|spectrum| spectrum);
         let work =
             fft::Work { kind, window: self.window.as_ref(), scale: self.scale, first_needed: transform.first_needed };
-        self.fft.run(core, mover.firer.bound.bases[transform.local.0], legs, target.as_ref(), &work);
+        self.fft.run(core, mover.firer.bound.bases[transform.local.0], legs.as_ref(), target.as_ref(), &work);
         if let (Some(place), None) = (&transform.put, target) {
             mover.put(core, place, 0);
         }

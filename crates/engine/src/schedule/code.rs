@@ -101,7 +101,7 @@ pub struct Transfer {
     pub span: Span,
 }
 
-/// A forward transform, an inverse one, or with a spectrum both, in place.
+/// A transform in place, with the neighbours that its passes do.
 #[derive(Clone, Debug)]
 pub struct Transform {
     pub layout: fft::Layout,
@@ -109,9 +109,7 @@ pub struct Transform {
     /// Gets that fill the buffer end to end. The first pass reads system memory in their place where it can.
     pub gets: Vec<Transfer>,
     pub window: Option<NodeId>,
-    /// What a forward transform is multiplied by on its way to the inverse one.
-    pub spectrum: Option<NodeId>,
-    pub inverse: bool,
+    pub kind: fft::Kind<NodeId>,
     /// The first element of the result that anything reads.
     pub first_needed: usize,
     /// A put of its result, which its leaves do where they can.
@@ -119,9 +117,13 @@ pub struct Transform {
 }
 
 impl Transform {
+    pub fn spectrum(&self) -> Option<NodeId> {
+        if let fft::Kind::Convolve(node) = self.kind { Some(node) } else { None }
+    }
+
     /// Which element of `place` each of its slots is, if its leaves could put that.
     pub fn put_order(&self, place: &Place) -> Option<Vec<u32>> {
-        let ends_in_squares = !self.inverse && self.layout.lanes() == fft::Lanes::Along;
+        let ends_in_squares = matches!(self.kind, fft::Kind::Forward) && self.layout.lanes() == fft::Lanes::Along;
         let is_whole = place.local == self.local && place.order.len() * LANES == self.layout.length();
         place.elements_in(0..self.layout.slot_count()).filter(|_| ends_in_squares && is_whole)
     }

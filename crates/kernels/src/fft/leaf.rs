@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 
 use super::Kind;
 use super::butterfly::{Butterflies, Points};
-use super::factors::Entries;
+use super::factors::{Entries, Factors};
 use crate::complex::{Complex, PAIR};
 use crate::level::parts;
 use crate::memory::{OwnedTable, Strided};
@@ -142,10 +142,13 @@ macro_rules! sweep {
 
 impl Leaves<'_> {
     #[inline(never)]
-    pub fn run<const R: usize>(&self, core: &mut Core, kind: Kind) {
+    pub fn run<const R: usize>(&self, core: &mut Core, kind: Kind<&Factors>) {
         match kind {
             Kind::Forward => {
                 sweep!(core, self, R * 1, _, leaf => inlined!(leaf.forward(|k, value| leaf.store(k, value))))
+            }
+            Kind::Power => {
+                sweep!(core, self, R * 1, _, leaf => inlined!(leaf.forward(|k, value| leaf.points.store(k, leaf.part, value.power()))))
             }
             Kind::Inverse => sweep!(core, self, R * 1, _, leaf => inlined!(leaf.inverse(|k| leaf.load(k)))),
             Kind::Convolve(spectrum) if const { R == 16 } => {

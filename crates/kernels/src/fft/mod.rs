@@ -179,16 +179,15 @@ fn offsets_of(slots: Vec<u32>) -> OwnedTable {
 
 /// The signal in system memory, as runs of [`Layout::leg_length`] elements whose lanes adjoin.
 pub struct Legs<'a> {
-    pub starts: [(Readable<'a>, usize); LANES],
+    pub starts: LegStarts<'a>,
     pub step: isize,
     pub packing: Packing,
 }
 
-impl Default for Legs<'_> {
-    #[inline]
-    fn default() -> Self {
-        Self { starts: [(Readable::from(&[][..]), 0); LANES], step: 0, packing: Packing::Planar }
-    }
+pub enum LegStarts<'a> {
+    /// Each follows the one before.
+    From(Readable<'a>, usize),
+    Each(&'a [(Readable<'a>, usize); LANES]),
 }
 
 /// System memory that takes the spectrum of a row along the lanes, in place of the buffer.
@@ -198,18 +197,43 @@ pub struct Target<'a> {
     pub order: &'a [u32],
 }
 
-#[derive(Clone, Copy)]
-pub enum Kind<'a> {
+#[derive(Clone, Copy, Debug)]
+pub enum Kind<Spectrum> {
     Forward,
+    /// Forward, with each bin's `re² + im²` in place of its real part. The imaginary parts are left as junk.
+    Power,
     Inverse,
-    /// Forward, times a table from [`Fft::spectrum`], and inverse.
-    Convolve(&'a Factors),
+    /// Forward, times a spectrum, and inverse.
+    Convolve(Spectrum),
+}
+
+impl<Spectrum> Kind<Spectrum> {
+    #[inline]
+    pub fn starts_forward(&self) -> bool {
+        !matches!(self, Self::Inverse)
+    }
+
+    #[inline]
+    pub fn ends_inverse(&self) -> bool {
+        matches!(self, Self::Inverse | Self::Convolve(_))
+    }
+
+    #[inline]
+    pub fn map<'a, Other>(&'a self, convert: impl FnOnce(&'a Spectrum) -> Other) -> Kind<Other> {
+        match self {
+            Self::Forward => Kind::Forward,
+            Self::Power => Kind::Power,
+            Self::Inverse => Kind::Inverse,
+            Self::Convolve(spectrum) => Kind::Convolve(convert(spectrum)),
+        }
+    }
 }
 
 /// What one call does.
 #[derive(Clone, Copy)]
 pub struct Work<'a> {
-    pub kind: Kind<'a>,
+    /// With a table from [`Fft::spectrum`].
+    pub kind: Kind<&'a Factors>,
     /// From [`Fft::window`]: multiplies the signal before a forward transform.
     pub window: Option<&'a Factors>,
     /// Multiplies the result of an inverse transform.
@@ -290,7 +314,6 @@ impl Fft {
     /// Does `work` on the buffer at `base`. With a `source`, the buffer's own contents are ignored. Only a forward
     /// transform along the lanes may have a `target`.
     pub fn run(&self, core: &mut Core, base: usize, source: Option<&Legs>, target: Option<&Target>, work: &Work) {
-        let (forward, inverse) = (!matches!(work.kind, Kind::Inverse), !matches!(work.kind, Kind::Forward));
         if self.layout.lanes == Lanes::Across {
             self.descend::<false>(core, 0, base, 0, source, work);
             if self.passes.is_empty() {
@@ -299,11 +322,11 @@ impl Fft {
             return;
         }
         // Sixteen leaves that are transposed together come from all over the row, so no block can finish first.
-        if forward {
+        if work.kind.starts_forward() {
             self.descend::<true>(core, 0, base, 0, source, &Work { kind: Kind::Forward, ..*work });
         }
         Squares { base, offsets: &self.leaf_offsets }.run(core, work.kind, target);
-        if inverse {
+        if work.kind.ends_inverse() {
             self.descend::<true>(core, 0, base, 0, None, &Work { kind: Kind::Inverse, ..*work });
         }
     }
@@ -326,18 +349,19 @@ impl Fft {
             }
             return;
         };
-        if !matches!(work.kind, Kind::Inverse) {
+        if work.kind.starts_forward() {
             with_radix!(pass.radix, twiddled R => pass.forward::<R, ALONG>(core, base, source, work.window));
         }
         let (inner, blocks) = (
             Work { window: None, scale: None, first_needed: 0, ..*work },
             if pass.weight == 0 { pass.radix } else { 1 },
         );
-        for position in 0..blocks {
+        // Along the lanes, nothing lies beneath the last pass.
+        for position in 0..if ALONG && depth + 1 == self.passes.len() { 0 } else { blocks } {
             let base = base + position * pass.stride as usize * PAIR;
             self.descend::<ALONG>(core, depth + 1, base, block * blocks + position, None, &inner);
         }
-        if !matches!(work.kind, Kind::Forward) {
+        if work.kind.ends_inverse() {
             with_radix!(pass.radix, twiddled R => pass.inverse::<R, ALONG>(core, base, work.scale, work.first_needed / pass.period));
         }
     }

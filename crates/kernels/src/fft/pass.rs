@@ -4,12 +4,23 @@ use fearless_simd::prelude::*;
 
 use super::butterfly::Butterflies;
 use super::factors::{Entries, Factors, Groups};
-use super::{Legs, Pass};
+use super::{LegStarts, Legs, Pass};
 use crate::complex::{Complex, PAIR};
 use crate::level::parts;
 use crate::memory::{Bundle, Indexed};
 use crate::transfer::Packing;
 use crate::{Core, Writable};
+
+impl<'a> Legs<'a> {
+    /// The `R` legs, which have `count` elements each.
+    #[inline(always)]
+    fn runs<const R: usize>(&self, count: usize) -> Bundle<'a, false, PAIR, R> {
+        match self.starts {
+            LegStarts::From(memory, first) => Bundle::even(memory, first, count as isize * self.step, self.step, count),
+            LegStarts::Each(starts) => Bundle::new(self.step, count, |leg| starts[leg]),
+        }
+    }
+}
 
 impl Pass {
     /// The points of each butterfly.
@@ -34,46 +45,51 @@ impl Pass {
         source: Option<&Legs>,
         window: Option<&Factors>,
     ) {
-        if source.is_none() && window.is_none() {
-            return dispatch!(core.level, simd => self.forward_from::<_, R, ALONG, true>(simd, core, base, None, None));
+        // Each case has code of its own, in which nothing is tested between a point's load and its butterfly.
+        macro_rules! from {
+            ($source:expr) => {
+                match window {
+                    None => dispatch!(core.level, simd => self.forward_from::<_, R, ALONG>(simd, core, base, $source, None)),
+                    Some(window) => {
+                        dispatch!(core.level, simd => self.forward_from::<_, R, ALONG>(simd, core, base, $source, Some(window)))
+                    }
+                }
+            };
         }
-        dispatch!(core.level, simd => self.forward_from::<_, R, ALONG, false>(simd, core, base, source, window));
+        match source {
+            None => from!(None),
+            Some(legs) if legs.packing == Packing::Planar => from!(Some((legs, Packing::Planar))),
+            Some(legs) => from!(Some((legs, Packing::Interleaved))),
+        }
     }
 
-    /// `PLAIN` says that there is neither a source nor a window.
     #[inline(always)]
-    fn forward_from<S: Simd, const R: usize, const ALONG: bool, const PLAIN: bool>(
+    fn forward_from<S: Simd, const R: usize, const ALONG: bool>(
         &self,
         simd: S,
         core: &mut Core,
         base: usize,
-        source: Option<&Legs>,
+        source: Option<(&Legs, Packing)>,
         window: Option<&Factors>,
     ) {
         let count = self.offsets.len();
-        let remote = source.map(|legs| Bundle::<false, PAIR, R>::new(legs.step, count, |leg| legs.starts[leg]));
-        let interleaved = source.is_some_and(|legs| legs.packing == Packing::Interleaved);
+        let remote = inlined!(source.map(|(legs, packing)| (legs.runs::<R>(count), packing)));
         let (points, butterflies) = (self.butterflies::<R>(core.local, base), Butterflies::new(simd));
         let (all_twiddles, weight) = (self.twiddles::<R, ALONG>(), self.weight);
         for index in 0..count {
             let (legs, twiddles) = (points.at(index), all_twiddles.at(index));
+            let weights = window.map(|window| window.group::<ALONG>(index, R));
             for part in parts(simd) {
-                let mut x = butterflies.zeros();
-                match &remote {
-                    None if PLAIN => {}
-                    None => unroll!(k < R => x[k] = Complex::load(simd, legs, k, part)),
-                    Some(from) if interleaved => {
-                        unroll!(k < R => x[k] = Complex::load_interleaved(simd, from.run(k), index, part));
-                    }
-                    Some(from) => unroll!(k < R => x[k] = Complex::load(simd, from.run(k), index, part)),
-                }
-                if let Some(window) = window {
-                    let weights = window.group::<ALONG>(index, R);
-                    unroll!(k < R => x[k] = x[k].scaled(weights.real(simd, k, part)));
-                }
                 butterflies.forward::<R>(
                     #[inline(always)]
-                    |k| if PLAIN { Complex::load(simd, legs, k, part) } else { x[k] },
+                    |k| {
+                        let value = match &remote {
+                            None => Complex::load(simd, legs, k, part),
+                            Some((from, Packing::Planar)) => Complex::load(simd, from.run(k), index, part),
+                            Some((from, _)) => Complex::load_interleaved(simd, from.run(k), index, part),
+                        };
+                        if let Some(weights) = weights { value.scaled(weights.real(simd, k, part)) } else { value }
+                    },
                     #[inline(always)]
                     |k, value| twiddled(simd, value, twiddles, k, part).store(legs, k, part),
                 );

@@ -6,7 +6,7 @@
 use fearless_simd::prelude::*;
 
 use super::leaf::Leaf;
-use super::{Kind, Target};
+use super::{Factors, Kind, Target};
 use crate::complex::{Complex, PAIR};
 use crate::level::parts;
 use crate::memory::{Indexed, OwnedTable, Room, Strided};
@@ -83,7 +83,7 @@ macro_rules! sweep {
 
 impl Squares<'_> {
     #[inline(never)]
-    pub fn run(&self, core: &mut Core, kind: Kind, target: Option<&Target>) {
+    pub fn run(&self, core: &mut Core, kind: Kind<&Factors>, target: Option<&Target>) {
         match (kind, target) {
             (Kind::Forward, None) => sweep!(core, self, true, square => {
                 for part in parts(square.simd) {
@@ -106,6 +106,12 @@ impl Squares<'_> {
                         store.element(square.simd, square.points.window(k, 1), to, last.min(order[k] as usize));
                     });
                 });
+            }),
+            (Kind::Power, _) => sweep!(core, self, true, square => {
+                for part in parts(square.simd) {
+                    let leaf = square.leaf(part);
+                    inlined!(leaf.forward(|k, value| square.elements.at(k).store(0, part, value.power())));
+                }
             }),
             (Kind::Inverse, _) => sweep!(core, self, false, square => {
                 for part in parts(square.simd) {

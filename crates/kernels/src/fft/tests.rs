@@ -31,12 +31,12 @@ fn filled(layout: &Layout, slots: &[u32]) -> Vec<f32> {
 fn transform(level: Level, length: usize, lanes: Lanes, works: &[Work]) -> Vec<[f32; 2]> {
     let layout = Layout::new(length, lanes);
     let order = |spectral| if spectral { layout.spectrum_slots() } else { layout.signal_slots() };
-    let mut local = filled(&layout, &order(matches!(works[0].kind, Kind::Inverse)));
+    let mut local = filled(&layout, &order(!works[0].kind.starts_forward()));
     let (fft, mut prefetch) = (Fft::new(layout.clone()), Prefetch::default());
     for work in works {
         fft.run(&mut Core { level, local: local.as_mut_slice().into(), prefetch: &mut prefetch }, 0, None, None, work);
     }
-    let slots = order(matches!(works[works.len() - 1].kind, Kind::Forward));
+    let slots = order(!works[works.len() - 1].kind.ends_inverse());
     (0..length).map(|point| place(lanes, &slots, LANES - 1, point)).map(|at| [local[at], local[at + LANES]]).collect()
 }
 
@@ -118,6 +118,18 @@ fn a_convolution_gives_the_bits_of_its_two_transforms() {
                 "{length} points, {}",
                 level.name()
             );
+        }
+    }
+}
+
+#[test]
+fn leaves_take_the_power_of_each_bin() {
+    for level in Level::available() {
+        for (length, lanes) in [(12, Lanes::Across), (360, Lanes::Across), (512, Lanes::Along)] {
+            let powers = transform(level, length, lanes, &[Work { kind: Kind::Power, ..FORWARD }]);
+            for ([power, _], [re, im]) in powers.into_iter().zip(transform(level, length, lanes, &[FORWARD])) {
+                assert!((power - (re * re + im * im)).abs() <= 2e-7 * power, "{length} points, {}", level.name());
+            }
         }
     }
 }

@@ -116,7 +116,7 @@ macro_rules! in_either_precision {
             Arithmetic::LessOrEqual => $apply!(|a, b| a.simd_le(b).select(one, zero)),
             Arithmetic::Equal => $apply!(|a, b| a.simd_eq(b).select(one, zero)),
             Arithmetic::Select => $apply!(|test, yes, no| test.simd_eq(zero).select(no, yes)),
-            Arithmetic::Power => $apply!(|a, b| a.mul_add(a, b * b)),
+            Arithmetic::Power => $apply!(|a, b| math::power(a, b)),
             Arithmetic::Modulo => $apply!(|a, b| {
                 // The quotient may round up to a whole number, which leaves a remainder of the wrong sign.
                 let rest = (-(a / b).floor()).mul_add(b, a);
@@ -159,6 +159,19 @@ impl<'a, S: Simd, const N: usize> Machine<'a, S, N> {
             Action::Multiply => inlined!(self.combine(step, |a, b| a * b)),
             Action::Negate => each_half!(step, half => inlined!(self.tile.update(half, |a, _, _| -a))),
             Action::Get(port) => self.get(ports.inputs[usize::from(port)].as_ref().expect("each get has a port"), step),
+            Action::ScaleByTable => each_half!(step, half => {
+                let numbers = self.at::<1>(Address { step: 1, ..step.addresses[half] });
+                inlined!(self.tile.update(half, |own, element, _| own * numbers.get(element, 0)))
+            }),
+            Action::MultiplyByTable => {
+                let [real, imaginary] = step.addresses.map(|address| Address { step: 1, ..address });
+                let (real, imaginary) = (self.at::<1>(real), self.at::<1>(imaginary));
+                inlined!(self.multiply_by(|element, _| Complex::splat(
+                    simd,
+                    real.get(element, 0),
+                    imaginary.get(element, 0)
+                )));
+            }
             Action::ComplexMultiply if step.addresses.iter().all(|address| address.step == 0) => {
                 let fixed = |half: usize| Address { step: 0, advance: 0, ..step.addresses[half] };
                 self.multiply([fixed(0), fixed(1)]);
@@ -186,9 +199,16 @@ impl<'a, S: Simd, const N: usize> Machine<'a, S, N> {
     #[inline(always)]
     fn multiply(&mut self, [real, imaginary]: [Address; 2]) {
         let (simd, real, imaginary) = (self.tile.simd, self.at::<LANES>(real), self.at::<LANES>(imaginary));
+        inlined!(self.multiply_by(|element, at| Complex {
+            re: real.load(simd, element, at),
+            im: imaginary.load(simd, element, at)
+        }));
+    }
+
+    #[inline(always)]
+    fn multiply_by(&mut self, factor: impl Fn(usize, usize) -> Complex<S>) {
         inlined!(self.tile.update_both(|re, im, element, at| {
-            let other = Complex::<S> { re: real.load(simd, element, at), im: imaginary.load(simd, element, at) };
-            let product = Complex { re, im }.times(other);
+            let product = Complex { re, im }.times(factor(element, at));
             (product.re, product.im)
         }));
     }

@@ -69,6 +69,10 @@ pub enum Opcode {
     Double(Arithmetic),
     /// In single precision: `(a + ib)(c + id)`, with two results.
     ComplexMultiply,
+    /// As [`Arithmetic::Multiply`] and [`Opcode::ComplexMultiply`] in single precision, where the second factor is one
+    /// number an element, which every lane gets.
+    ScaleByTable,
+    MultiplyByTable,
     /// In double precision: the input, plus this much for each element before this one.
     Ramp(u32),
     Widen,

@@ -6,7 +6,7 @@ use super::{Arithmetic, Operand};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Address {
     pub offset: u32,
-    /// 0, 16 or 32, unless it is to be splat.
+    /// 0, 16 or 32, unless it is a table of one number an element.
     pub step: u8,
     /// From the first element of the row to that of a tile, for each element between.
     pub advance: u8,
@@ -38,11 +38,15 @@ pub(super) enum Action {
     Add,
     Subtract,
     Multiply,
+    /// By one number an element.
+    ScaleByTable,
     Negate,
 
     /// From this input port. A real number may go to either accumulator.
     Get(u8),
     ComplexMultiply,
+    /// By one complex number an element.
+    MultiplyByTable,
     /// Of the first accumulator, the second and the first address, into the first accumulator.
     Single(Arithmetic),
     /// Of both accumulators and the addresses. A second result goes to the first address.

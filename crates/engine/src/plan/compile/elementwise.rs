@@ -205,6 +205,7 @@ impl Kernel<'_, '_> {
         let flow = self.compiler.flow;
         let (entry, node) = (&flow.values[value], flow.node(value));
         let function = match node.op {
+            Op::Map(_) if self.compiler.taken_powers.contains(&value) => Function::Real,
             Op::Map(function) => function,
             Op::Index(axis) => return (self.index(value, entry.axes[axis.0]), None),
             _ => unreachable!("members are elementwise"),

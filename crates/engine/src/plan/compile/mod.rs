@@ -39,6 +39,7 @@ pub(super) fn compile(flow: &Dataflow, lanes: Lanes, segment: Option<usize>) -> 
         units: Vec::new(),
         sole_readers: Vec::new(),
         rows: vec![None; flow.values.len()],
+        taken_powers: Vec::new(),
         code: Code::default(),
         requests: Vec::new(),
     };
@@ -68,6 +69,8 @@ struct Compiler<'a> {
     /// The one step that reads each value, if there is only one.
     sole_readers: Vec<Option<usize>>,
     rows: Vec<Option<Row>>,
+    /// The powers that transforms work out, and leave as their real parts.
+    taken_powers: Vec<usize>,
     code: Code,
     requests: Vec<Request>,
 }

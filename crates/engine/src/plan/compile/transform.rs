@@ -54,6 +54,16 @@ impl Compiler<'_> {
         self.flow.values[value].readers.iter().map(first).min().unwrap_or(0) / self.lanes.points_per_element()
     }
 
+    /// The power that is taken of the value, or of a view of it, if nothing else reads it.
+    fn power_of(&self, value: usize) -> Option<usize> {
+        let &[reader] = &self.flow.values[value].readers[..] else { return None };
+        match self.flow.node(reader).op {
+            Op::Remap { .. } => self.power_of(reader),
+            Op::Map(Function::Power) if !self.flow.floats(reader) => Some(reader),
+            _ => None,
+        }
+    }
+
     pub(super) fn transform(&mut self, value: usize) -> Row {
         let layout = self.layout(value);
         let mut fused = vec![value];
@@ -93,6 +103,14 @@ impl Compiler<'_> {
         let size = &mut self.code.locals[place.local.0].size;
         *size = (*size).max(layout.slot_count() * 2 * LANES);
 
+        let power = self.power_of(value).filter(|_| !inverse);
+        self.taken_powers.extend(power);
+        let kind = match (spectrum, power) {
+            (Some(spectrum), _) => fft::Kind::Convolve(spectrum),
+            (None, Some(_)) => fft::Kind::Power,
+            _ if inverse => fft::Kind::Inverse,
+            _ => fft::Kind::Forward,
+        };
         let result = Place { order: order(!inverse), ..place };
         let flops = fused.iter().map(|value| self.flops(*value, self.spans[*value])).sum();
         let boxes: Vec<_> = fused.iter().rev().map(|value| self.origin(*value)).collect();
@@ -101,8 +119,7 @@ impl Compiler<'_> {
             local: result.local,
             gets,
             window,
-            spectrum,
-            inverse,
+            kind,
             first_needed: self.first_needed(value),
             put: None,
         };
