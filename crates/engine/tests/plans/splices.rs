@@ -26,9 +26,11 @@ fn outcome(graph: &Graph, options: PlanOptions) -> (bool, Vec<u32>) {
 
 #[test]
 fn spliced_rows_give_the_bits_of_single_ones() {
-    let chains: [&[&str]; 5] = [
+    let chains: [&[&str]; 7] = [
         &["fft()"],
         &["ifft()"],
+        &["fft()", "power()"],
+        &["fft()", "fft_shift()", "imag()"],
         &["window()", "fft()", "fft_shift()", "power()", "decibels()"],
         &["fft()", r#"formula(value: "=x * cis(0.1 * col^2)")"#, "ifft()"],
         &["fft()", "slice(start: 2)", "ifft()", "pad(length: LENGTH, before: 2)"],

@@ -17,6 +17,7 @@ pub use outlet::Outlet;
 pub(crate) use outlet::Store;
 pub use patch::{Packing, Patch, Starts};
 pub use stream::streams_smoothly;
+pub use vectors::rearrange;
 
 use crate::memory::{Indexed, Strided, Table};
 use crate::{Core, LANES, Readable, Writable};
@@ -101,23 +102,6 @@ fn keep_lanes(core: &mut Core, elements: Slots, parts: usize, kept: u16) {
                 let vector: f32x16<_> = vectors.at(element).load(simd, part, 0);
                 vectors.at(element).store(part, 0, kept.select(vector, f32x16::splat(simd, 0.0)));
             }
-        }
-    });
-}
-
-/// Copies elements of `parts` vectors within the local store. A slot of `u32::MAX` in `from` gives zeros.
-pub fn rearrange(core: &mut Core, from: Slots, to: Slots, parts: usize) {
-    dispatch!(core.level, simd => {
-        let (local, targets) = (core.local, to.vectors(core.local, parts));
-        for (element, &source) in from.slots.iter().enumerate() {
-            for part in 0..parts {
-                let value = match source {
-                    u32::MAX => f32x16::splat(simd, 0.0),
-                    _ => local.item::<LANES>(from.base + (source as usize * parts + part) * LANES).load(simd, 0, 0),
-                };
-                targets.at(element).store(part, 0, value);
-            }
-            core.prefetch.every(element);
         }
     });
 }

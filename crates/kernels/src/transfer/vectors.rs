@@ -1,4 +1,4 @@
-//! The gets and puts that fill or store one vector at a time.
+//! The gets, puts and copies that fill or store one vector at a time.
 
 use fearless_simd::{f32x16, prelude::*};
 
@@ -66,6 +66,25 @@ pub(super) fn put_real<const STREAMING: bool>(core: &mut Core, from: Slots, memo
     }
     let count = from.slots.len();
     dispatch!(core.level, simd => put::<_, STREAMING>(simd, core, from, memory.strided(patch.start(0), patch.step, count)));
+}
+
+/// Copies elements of `parts` vectors within the local store. A slot of `u32::MAX` in `from` gives zeros.
+pub fn rearrange(core: &mut Core, from: Slots, to: Slots, parts: usize) {
+    #[inline(always)]
+    fn copy<S: Simd, const WIDTH: usize>(simd: S, core: &mut Core, from: Slots, to: Slots) {
+        let (local, slots) = (core.local, &from.slots[..to.slots.len()]);
+        inlined!(each_element(core, to, |element, to: Strided<true, WIDTH>| {
+            if slots[element] == u32::MAX {
+                return unroll!(part < WIDTH / LANES => to.store(0, part * LANES, f32x16::splat(simd, 0.0)));
+            }
+            let source = local.item::<WIDTH>(from.base + slots[element] as usize * WIDTH);
+            unroll!(part < WIDTH / LANES => to.store(0, part * LANES, source.load::<S, f32x16<S>>(simd, 0, part * LANES)));
+        }));
+    }
+    match parts {
+        1 => dispatch!(core.level, simd => copy::<_, LANES>(simd, core, from, to)),
+        _ => dispatch!(core.level, simd => copy::<_, PAIR>(simd, core, from, to)),
+    }
 }
 
 /// Gets evenly spaced elements whose lanes lie anywhere. Absent lanes get a copy of another.

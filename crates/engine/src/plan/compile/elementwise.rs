@@ -204,12 +204,10 @@ impl Kernel<'_, '_> {
     fn compute(&mut self, value: usize, precision: Precision) -> Number {
         let flow = self.compiler.flow;
         let (entry, node) = (&flow.values[value], flow.node(value));
-        let function = match node.op {
-            Op::Map(_) if self.compiler.taken_powers.contains(&value) => Function::Real,
-            Op::Map(function) => function,
-            Op::Index(axis) => return (self.index(value, entry.axes[axis.0]), None),
-            _ => unreachable!("members are elementwise"),
-        };
+        if let Op::Index(axis) = node.op {
+            return (self.index(value, entry.axes[axis.0]), None);
+        }
+        let function = self.compiler.function(value).expect("members are elementwise");
         let operands = if function == Function::Identity { &entry.inputs[..1] } else { &entry.inputs[..] };
         let wanted = if function.takes_double() { Precision::Double } else { precision };
         let inputs: Vec<Number> = operands.iter().map(|input| self.number(*input, wanted)).collect();

@@ -14,7 +14,7 @@ use std::ops::Range;
 
 use gedae_kernels::LANES;
 use gedae_kernels::fft::Lanes;
-use gedae_primitives::ir::{BoxId, Op};
+use gedae_primitives::ir::{BoxId, Function, Op};
 
 pub(super) use self::fuse::{fuse, separate_put};
 pub(super) use self::repeat::{repeated, row_slots};
@@ -39,7 +39,6 @@ pub(super) fn compile(flow: &Dataflow, lanes: Lanes, segment: Option<usize>) -> 
         units: Vec::new(),
         sole_readers: Vec::new(),
         rows: vec![None; flow.values.len()],
-        taken_powers: Vec::new(),
         code: Code::default(),
         requests: Vec::new(),
     };
@@ -69,8 +68,6 @@ struct Compiler<'a> {
     /// The one step that reads each value, if there is only one.
     sole_readers: Vec<Option<usize>>,
     rows: Vec<Option<Row>>,
-    /// The powers that transforms work out, and leave as their real parts.
-    taken_powers: Vec<usize>,
     code: Code,
     requests: Vec<Request>,
 }
@@ -104,6 +101,13 @@ impl Compiler<'_> {
         self.flow.values[value].is_computed()
             && is_elementwise(&self.flow.node(value).op)
             && !self.joins_transform(value)
+    }
+
+    /// What is left for an elementwise step to do. A transform leaves a power that it takes as its real part.
+    fn function(&self, value: usize) -> Option<Function> {
+        let Op::Map(function) = self.flow.node(value).op else { return None };
+        let is_taken = || (value..self.flow.values.len()).any(|input| self.power_taken_by(input) == Some(value));
+        Some(if function == Function::Power && is_taken() { Function::Real } else { function })
     }
 
     fn origin(&self, value: usize) -> BoxId {
@@ -173,6 +177,7 @@ impl Compiler<'_> {
                 self.step(Work::Get(transfer), [self.origin(value)], 0.0);
                 Row { place, owned: true }
             }
+            (_, Op::Map(_)) if let Some(row) = self.plane(value) => row,
             (_, Op::Map(_) | Op::Index(_)) => self.elementwise(value, preferred),
             (_, Op::Fft { .. }) => self.transform(value),
             (_, Op::Remap { .. }) => self.remap(value),
@@ -229,6 +234,19 @@ impl Compiler<'_> {
     /// The part of a value that `span` covers.
     fn window(&mut self, value: usize, span: Span, preferred: Option<&Order>) -> Row {
         if span == self.spans[value] { self.row(value, preferred) } else { self.view(value, span, |index| index, None) }
+    }
+
+    /// The value as every other vector of a complex row, if it is one part of a row that no elementwise step makes.
+    fn plane(&mut self, value: usize) -> Option<Row> {
+        let function @ (Function::Real | Function::Imag) = self.function(value)? else { return None };
+        let input = self.flow.values[value].inputs[0];
+        if !self.flow.values[input].is_computed() || self.is_map(input) || !self.flow.node(input).complex {
+            return None;
+        }
+        let row = self.window(input, self.spans[value], None);
+        let part = u32::from(function == Function::Imag);
+        let order = row.place.order.iter().map(|slot| slot.saturating_mul(2).saturating_add(part)).collect();
+        Some(Row { place: Place { local: row.place.local, order, parts: 1 }, owned: false })
     }
 
     fn remap(&mut self, value: usize) -> Row {

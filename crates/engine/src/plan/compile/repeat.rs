@@ -19,27 +19,30 @@ pub(in crate::plan) fn row_slots(code: &Code) -> Option<usize> {
 /// The code for `rows` rows that lie [`row_slots`] apart. Its gets and its put take them as one run.
 pub(in crate::plan) fn repeated(code: &Code, rows: usize, slots: usize) -> Code {
     let further = (rows - 1) * slots;
-    let order = |order: &mut Order| {
-        let moved = |row: usize| order.iter().map(move |slot| slot.saturating_add((row * slots) as u32));
+    let pitches = pitches(code);
+    let order = |order: &mut Order, apart: usize| {
+        let moved = |row: usize| order.iter().map(move |slot| slot.saturating_add((row * apart) as u32));
         *order = (0..rows).flat_map(moved).collect();
     };
+    // One part of a complex row has two slots for each of the row's.
+    let place = |place: &mut Place| order(&mut place.order, slots * pitches[&place.local] / (place.parts * LANES));
     let get = |get: &mut Transfer| {
-        order(&mut get.place.order);
+        place(&mut get.place);
         get.span = Span::SAME;
     };
 
     let mut longer = Code { scratch: 0, resident: 0, ..code.clone() };
-    for (local, pitch) in pitches(code) {
+    for (local, pitch) in &pitches {
         let local = &mut longer.locals[local.0];
         local.size = (local.size + further * pitch).next_multiple_of(LANES);
-        local.resident.iter_mut().for_each(|table| order(&mut table.order));
+        local.resident.iter_mut().for_each(|table| order(&mut table.order, slots));
     }
     for step in &mut longer.steps {
         step.flops *= rows as f64;
         match &mut step.work {
             Work::Get(transfer) => get(transfer),
-            Work::Put(place) => order(&mut place.order),
-            Work::Copy { from, to } => [from, to].into_iter().for_each(|place| order(&mut place.order)),
+            Work::Put(from) => place(from),
+            Work::Copy { from, to } => [from, to].into_iter().for_each(place),
             Work::Map(map) => map.count += further,
             Work::Transform(transform) => {
                 transform.layout = transform.layout.repeated(rows, slots);
@@ -55,7 +58,7 @@ pub(in crate::plan) fn repeated(code: &Code, rows: usize, slots: usize) -> Code 
 /// The buffers that have an entry for each slot of a row, and the numbers in an entry.
 fn pitches(code: &Code) -> HashMap<LocalId, usize> {
     let of_place = |place: &Place| (place.local, place.parts * LANES);
-    let mut pitches = HashMap::new();
+    let mut pitches = Vec::new();
     for step in &code.steps {
         match &step.work {
             Work::Get(Transfer { place, .. }) | Work::Put(place) => pitches.extend([of_place(place)]),
@@ -69,5 +72,7 @@ fn pitches(code: &Code) -> HashMap<LocalId, usize> {
             Work::Index { .. } | Work::Mask { .. } | Work::Line { .. } => {}
         }
     }
-    pitches
+    // The widest comes last, and so counts.
+    pitches.sort_by_key(|(_, pitch)| *pitch);
+    pitches.into_iter().collect()
 }

@@ -54,13 +54,16 @@ impl Compiler<'_> {
         self.flow.values[value].readers.iter().map(first).min().unwrap_or(0) / self.lanes.points_per_element()
     }
 
-    /// The power that is taken of the value, or of a view of it, if nothing else reads it.
-    fn power_of(&self, value: usize) -> Option<usize> {
-        let &[reader] = &self.flow.values[value].readers[..] else { return None };
-        match self.flow.node(reader).op {
-            Op::Remap { .. } => self.power_of(reader),
-            Op::Map(Function::Power) if !self.flow.floats(reader) => Some(reader),
-            _ => None,
+    /// The power that a forward transform works out: that of its result, or of a view of it, if nothing else reads those.
+    pub(super) fn power_taken_by(&self, mut value: usize) -> Option<usize> {
+        self.direction(value).filter(|direction| *direction == Direction::Forward)?;
+        loop {
+            [value] = self.flow.values[value].readers[..].try_into().ok()?;
+            match self.flow.node(value).op {
+                Op::Remap { .. } => {}
+                Op::Map(Function::Power) if !self.flow.floats(value) => return Some(value),
+                _ => return None,
+            }
         }
     }
 
@@ -103,9 +106,7 @@ impl Compiler<'_> {
         let size = &mut self.code.locals[place.local.0].size;
         *size = (*size).max(layout.slot_count() * 2 * LANES);
 
-        let power = self.power_of(value).filter(|_| !inverse);
-        self.taken_powers.extend(power);
-        let kind = match (spectrum, power) {
+        let kind = match (spectrum, self.power_taken_by(value)) {
             (Some(spectrum), _) => fft::Kind::Convolve(spectrum),
             (None, Some(_)) => fft::Kind::Power,
             _ if inverse => fft::Kind::Inverse,
