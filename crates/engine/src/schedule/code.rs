@@ -124,7 +124,8 @@ impl Transform {
     /// Which element of `place` each of its slots is, if its leaves could put that.
     pub fn put_order(&self, place: &Place) -> Option<Vec<u32>> {
         let ends_in_squares = matches!(self.kind, fft::Kind::Forward) && self.layout.lanes() == fft::Lanes::Along;
-        let is_whole = place.local == self.local && place.order.len() * LANES == self.layout.length();
+        let is_whole =
+            place.local == self.local && place.parts == 2 && place.order.len() * LANES == self.layout.length();
         place.elements_in(0..self.layout.slot_count()).filter(|_| ends_in_squares && is_whole)
     }
 }
@@ -146,7 +147,8 @@ pub struct Map {
 impl Map {
     /// Which element of `place` each of its slots is, or `u32::MAX` for none, if `place` is some of its results, each once.
     pub fn put_order(&self, place: &Place) -> Option<Vec<u32>> {
-        let result = self.results.first().filter(|result| result.local == place.local)?;
+        let is_whole = self.results.len() == place.parts;
+        let result = self.results.first().filter(|result| result.local == place.local && is_whole)?;
         let first = result.offset / (place.parts * LANES);
         place.elements_in(first..first + self.count)
     }
