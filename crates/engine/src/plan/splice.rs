@@ -23,8 +23,10 @@ pub(super) fn splice(draft: &mut Draft, cuts: &Cuts, budget: usize) {
         let value = &flow.values[request.value];
         matches!(&value.origin, Origin::Get(chain) if cuts.dense[chain.stored.0]) && flow.is_flat_get(value)
     };
+    // A step reads a row's one number once for all that it does, which would then be several rows.
+    let has_row_constant = flow.values.iter().any(|value| value.is_fixed() && !matches!(value.origin, Origin::Table));
     let length = tiling.row_length();
-    if !(has_whole_rows && length > 1 && requests.iter().all(reads_run)) {
+    if !has_whole_rows || has_row_constant || !requests.iter().all(reads_run) {
         return;
     }
     let Some(slots) = row_slots(code) else { return };

@@ -54,3 +54,14 @@ fn rows_that_need_their_tick_or_change_their_length_stay_single() {
         assert!(!outcome(&through("[12]", 100, &["fft()", last]), PlanOptions::default()).0, "{last}");
     }
 }
+
+#[test]
+fn each_row_is_divided_by_a_bin_of_its_own() {
+    let graph = graph(
+        r#"boxes: { "in": noise(shape: [12], count: 500), "raw": output(), "fft": fft(), "first": slice(stop: 1),
+                    "ratio": divide(), "out": output() },
+        wires: ["in -> raw", "in -> fft -> ratio -> out", "fft -> first -> ratio.y"]"#,
+    );
+    let (_, bits) = outcome(&graph, PlanOptions::default());
+    assert!(bits.chunks(2 * 12).all(|row| (f32::from_bits(row[0]) - 1.0).abs() < 1e-6));
+}

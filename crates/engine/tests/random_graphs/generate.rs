@@ -106,11 +106,74 @@ pub const PROPOSALS: &[&str] = &[
     "feedback",
 ];
 
+/// Boxes that all share one stage along the last axis, where they are fused and spliced in many ways.
+const ALONG_ROWS: &[&str] = &[
+    "fft()",
+    "fft()",
+    "ifft()",
+    "irfft()",
+    "add()|y",
+    "multiply()|y",
+    "complex()|y",
+    "concat()|y",
+    r#"multiply()|y=constant(shape: [#len], value: "=cis(0.3 * col^2)")"#,
+    "window()",
+    "real()",
+    "imag()",
+    "power()",
+    "conjugate()",
+    "fft_shift()",
+    "roll(shift: #3)",
+    "slice(stop: #20)",
+    "slice(start: -1)",
+    "slice(step: -#2)",
+    "pad(length: #40, before: #2)",
+    "pad(length: 256)",
+    "sum()",
+];
+
+/// The same along time.
+const ALONG_TIME: &[&str] = &[
+    "mix(frequency: 0.0#9)",
+    "mix(frequency: -0.#4)",
+    "add()|y",
+    "multiply()|y",
+    "real()",
+    "imag()",
+    "power()",
+    "delay(count: #70)",
+    "skip(count: #9)",
+    "decimate(factor: #5)",
+    "repeat(count: #4)",
+    "average(count: #5)",
+    "fir()|taps=lowpass(length: #20, cutoff: 0.2)",
+    "fir(up: #3, down: #5)|taps=lowpass(length: #40, cutoff: 0.1)",
+];
+
+/// Where a graph's boxes come from. Among all of them, a rare run of boxes that share a stage would seldom come up.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Theme {
+    Any,
+    Rows,
+    Time,
+}
+
+impl Theme {
+    pub fn of(seed: u64) -> Self {
+        match seed % 8 {
+            0 => Self::Rows,
+            4 => Self::Time,
+            _ => Self::Any,
+        }
+    }
+}
+
 const EXTENTS: &[usize] = &[1, 2, 3, 5, 8, 15, 16, 17, 32, 37, 48, 64, 100, 256, 512];
 const LENGTHS: &[usize] = &[0, 1, 2, 15, 16, 17, 33, 255, 256, 1000, 4095, 4097, 20_000, 70_001];
 
 #[derive(Clone)]
 pub struct Sketch {
+    theme: Theme,
     pub shape: Vec<usize>,
     pub complex: bool,
     pub ticks: usize,
@@ -123,16 +186,30 @@ pub struct Sketch {
 }
 
 impl Sketch {
-    pub fn new(rng: &mut Rng) -> Self {
+    pub fn new(rng: &mut Rng, theme: Theme) -> Self {
         let shape: Vec<_> = loop {
             let shape: Vec<_> = (0..rng.usize(0..=3)).map(|_| EXTENTS[rng.usize(..EXTENTS.len())]).collect();
-            if shape.iter().product::<usize>() <= 20_000 {
+            let suits = match theme {
+                Theme::Any => true,
+                Theme::Rows => shape.len() == 1 && shape[0] > 1,
+                Theme::Time => shape.is_empty(),
+            };
+            if suits && shape.iter().product::<usize>() <= 20_000 {
                 break shape;
             }
         };
         let ticks = LENGTHS[rng.usize(..LENGTHS.len())].min(100_000 / shape.iter().product::<usize>());
         let taps = vec![("in".to_owned(), 0)];
-        Self { shape, complex: rng.u8(..3) > 0, ticks, boxes: Vec::new(), wires: Vec::new(), taps, outputs: Vec::new() }
+        Self {
+            theme,
+            shape,
+            complex: rng.u8(..3) > 0,
+            ticks,
+            boxes: Vec::new(),
+            wires: Vec::new(),
+            taps,
+            outputs: Vec::new(),
+        }
     }
 
     /// `input` holds the raw samples.
@@ -156,10 +233,15 @@ impl Sketch {
 
     /// Adds boxes, and returns which proposals it took.
     pub fn grow(&mut self, rng: &mut Rng, registry: &Registry, input: &Path) -> Vec<&'static str> {
+        let proposals = match self.theme {
+            Theme::Any => PROPOSALS,
+            Theme::Rows => ALONG_ROWS,
+            Theme::Time => ALONG_TIME,
+        };
         let (wanted, mut taken) = (rng.usize(1..=7), Vec::new());
         let mut graph = self.graph(registry, input, "").expect("a source alone is a graph");
         for _ in 0..60 {
-            let (mut next, proposal) = (self.clone(), PROPOSALS[rng.usize(..PROPOSALS.len())]);
+            let (mut next, proposal) = (self.clone(), proposals[rng.usize(..proposals.len())]);
             next.propose(rng, &graph, proposal);
             let fits = |grown: &Graph| {
                 let size = |wire: gedae_primitives::Wire| {
@@ -177,7 +259,7 @@ impl Sketch {
             }
         }
         let last = self.taps.len() - 1;
-        self.outputs = (0..=last).filter(|tap| *tap == last || rng.u8(..4) == 0).collect();
+        self.outputs = (0..=last).filter(|tap| *tap == last || self.theme == Theme::Any && rng.u8(..4) == 0).collect();
         taken
     }
 

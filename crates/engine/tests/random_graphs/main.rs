@@ -16,10 +16,10 @@ use gedae_engine::run::{Control, RunOptions, run};
 use gedae_kernels::Level;
 use gedae_primitives::ir::Array;
 use gedae_primitives::{Registry, reference};
-use generate::Sketch;
+use generate::{Sketch, Theme};
 
 /// Seeds whose graphs have shown a fault, which every run tries.
-const ONCE_FAILED: [u64; 4] = [77, 102, 135, 1202];
+const ONCE_FAILED: [u64; 7] = [77, 102, 135, 1202, 4081, 9272, 11360];
 
 /// Each output's numbers, or `None` if the planner refuses for one of the `fair` reasons.
 fn outputs(
@@ -98,7 +98,7 @@ fn dribble(pipe: &Path, mut bytes: &[u8], mut rng: Rng) {
 
 fn try_seed(seed: u64, registry: &Registry, folder: &Path, taken: &mut BTreeSet<&str>) -> Result<(), String> {
     let (mut rng, file, pipe) = (Rng::with_seed(seed), folder.join("in.raw"), folder.join(format!("pipe{seed}")));
-    let mut sketch = Sketch::new(&mut rng);
+    let mut sketch = Sketch::new(&mut rng, Theme::of(seed));
     let count = sketch.ticks * sketch.shape.iter().product::<usize>() * (1 + usize::from(sketch.complex));
     let input: Vec<f32> = (0..count).map(|_| 2.0 * rng.f32() - 1.0).collect();
     let bytes: Vec<u8> = input.iter().flat_map(|number| number.to_le_bytes()).collect();
