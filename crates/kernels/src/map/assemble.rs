@@ -31,7 +31,7 @@ fn in_halves(instruction: &Instruction) -> Instruction {
         Opcode::Double(Arithmetic::Splat) | Opcode::Widen | Opcode::Join => (false, true),
         Opcode::Double(_) | Opcode::Ramp(_) => (true, true),
         Opcode::Single(Arithmetic::Cis) | Opcode::Narrow | Opcode::Uniform(_) => (true, false),
-        Opcode::Single(_) | Opcode::ComplexMultiply | Opcode::ScaleByTable | Opcode::MultiplyByTable => (false, false),
+        Opcode::Single(_) | Opcode::ComplexMultiply => (false, false),
     };
     let split = |operands: &[Operand], doubles: bool| {
         let halves = |operand: &Operand| [*operand, Operand { line: operand.line.imag(), ..*operand }];
@@ -75,8 +75,8 @@ impl Assembler<'_> {
             Opcode::Single(Arithmetic::Splat) => Some(Action::Splat),
             Opcode::Single(Arithmetic::Add) => Some(Action::Add),
             Opcode::Single(Arithmetic::Subtract) => Some(Action::Subtract),
+            Opcode::Single(Arithmetic::Multiply) if inputs[1].line.step == 1 => Some(Action::ScaleByTable),
             Opcode::Single(Arithmetic::Multiply) => Some(Action::Multiply),
-            Opcode::ScaleByTable => Some(Action::ScaleByTable),
             Opcode::Single(Arithmetic::Negate) => Some(Action::Negate),
             _ => return self.on_both(*opcode, inputs, outputs),
         };
@@ -117,9 +117,8 @@ impl Assembler<'_> {
                 return self.push(Action::Double(function), if doubles.is_empty() { &outputs[..1] } else { &doubles });
             }
             Opcode::Single(function) => Action::Single(function),
+            Opcode::ComplexMultiply if in_memory[0].line.step == 1 => Action::MultiplyByTable,
             Opcode::ComplexMultiply => Action::ComplexMultiply,
-            Opcode::MultiplyByTable => Action::MultiplyByTable,
-            Opcode::ScaleByTable => unreachable!("no accumulator holds a table"),
             Opcode::Ramp(pace) => Action::Ramp(pace),
             Opcode::Widen => Action::Widen,
             Opcode::Narrow => Action::Narrow,

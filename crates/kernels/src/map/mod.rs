@@ -69,10 +69,6 @@ pub enum Opcode {
     Double(Arithmetic),
     /// In single precision: `(a + ib)(c + id)`, with two results.
     ComplexMultiply,
-    /// As [`Arithmetic::Multiply`] and [`Opcode::ComplexMultiply`] in single precision, where the second factor is one
-    /// number an element, which every lane gets.
-    ScaleByTable,
-    MultiplyByTable,
     /// In double precision: the input, plus this much for each element before this one.
     Ramp(u32),
     Widen,
@@ -84,6 +80,8 @@ pub enum Opcode {
 }
 
 /// One real number in each lane of each element. Two operands are equal or lie apart.
+///
+/// The second factor of a product in single precision may have a step of 1. Every lane then gets that one number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Operand {
     pub line: Line,

@@ -206,6 +206,20 @@ fn complex_numbers_multiply() {
     }
 }
 
+#[test]
+fn a_table_multiplies_as_its_splat_would() {
+    let spread = |table: &Vec<f32>| table.iter().flat_map(|number| [*number; LANES]).collect();
+    for (opcode, parts) in [(Opcode::Single(Multiply), 1), (Opcode::ComplexMultiply, 2)] {
+        let [values, tables] = [(0, NUMBERS), (2, ELEMENTS)]
+            .map(|(key, count)| (key..key + parts).map(|key| noise(key, count)).collect::<Vec<_>>());
+        let splats = [values.clone(), tables.iter().map(spread).collect()].concat();
+        let tables = [values, tables].concat();
+        for level in Level::available() {
+            assert!(results(level, opcode, &tables) == results(level, opcode, &splats), "{} {opcode:?}", level.name());
+        }
+    }
+}
+
 fn unary(function: Arithmetic, input: Operand, output: Operand) -> Instruction {
     Instruction { opcode: Opcode::Single(function), inputs: vec![input], outputs: vec![output] }
 }

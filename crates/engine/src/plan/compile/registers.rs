@@ -37,36 +37,29 @@ impl Assembler {
 
     /// The results; the same one twice, if there is only one.
     pub fn emit(&mut self, opcode: Opcode, inputs: &[Register]) -> [Register; 2] {
-        if let Some((opcode, inputs)) = self.by_table(opcode, inputs) {
-            return self.emit(opcode, &inputs);
-        }
+        let inputs = self.by_table(opcode, inputs).unwrap_or_else(|| inputs.to_vec());
         let uniform = !matches!(opcode, Opcode::Ramp(_)) && inputs.iter().all(|input| self.uniform[input.0]);
         let two = matches!(
             opcode,
-            Opcode::ComplexMultiply
-                | Opcode::MultiplyByTable
-                | Opcode::Single(Arithmetic::Cis)
-                | Opcode::Double(Arithmetic::Cis)
+            Opcode::ComplexMultiply | Opcode::Single(Arithmetic::Cis) | Opcode::Double(Arithmetic::Cis)
         );
         let outputs: Vec<_> = (0..=usize::from(two)).map(|_| self.register(None, uniform)).collect();
         let results = [outputs[0], outputs[outputs.len() - 1]];
-        self.operations.push(Operation { opcode, inputs: inputs.to_vec(), outputs });
+        self.operations.push(Operation { opcode, inputs, outputs });
         results
     }
 
-    /// A product that reads a table for itself, if its second factor is a splat of one.
-    fn by_table(&self, opcode: Opcode, inputs: &[Register]) -> Option<(Opcode, Vec<Register>)> {
-        let opcode = match opcode {
-            Opcode::Single(Arithmetic::Multiply) => Opcode::ScaleByTable,
-            Opcode::ComplexMultiply => Opcode::MultiplyByTable,
-            _ => return None,
-        };
+    /// The inputs of a product whose second factor is a splat of a table, with that table in its place.
+    fn by_table(&self, opcode: Opcode, inputs: &[Register]) -> Option<Vec<Register>> {
+        if !matches!(opcode, Opcode::Single(Arithmetic::Multiply) | Opcode::ComplexMultiply) {
+            return None;
+        }
         let table = |register: &Register| {
             let maker = self.operations.iter().rfind(|operation| operation.outputs.contains(register))?;
             (maker.opcode == Opcode::Single(Arithmetic::Splat)).then(|| maker.inputs[0])
         };
         let (first, second) = inputs.split_at(inputs.len() / 2);
-        Some((opcode, first.iter().copied().map(Some).chain(second.iter().map(table)).collect::<Option<_>>()?))
+        first.iter().copied().map(Some).chain(second.iter().map(table)).collect()
     }
 
     /// The instructions to run once and those for each element, which leave each of `results` in its operand, and the
