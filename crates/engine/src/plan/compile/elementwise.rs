@@ -93,8 +93,9 @@ impl Compiler<'_> {
         let (once, each, size) = assembler.finish(&results, scratch);
         self.code.locals[scratch.0].size = size;
 
-        let flops = members.iter().map(|member| self.flops(*member, span)).sum();
-        let boxes: Vec<_> = members.iter().rev().map(|member| self.origin(*member)).collect();
+        let own = members.iter().filter(|member| !self.is_taken_power(**member));
+        let flops = own.clone().map(|member| self.flops(*member, span)).sum();
+        let boxes: Vec<_> = own.rev().map(|member| self.origin(*member)).collect();
         let results = results.into_iter().map(|(_, operand)| operand).collect();
         self.step(Work::Map(Map { once, each, count, results, gets: Vec::new(), put: None }), boxes, flops);
         Row { place, owned: true }

@@ -106,8 +106,7 @@ impl Compiler<'_> {
     /// What is left for an elementwise step to do. A transform leaves a power that it takes as its real part.
     fn function(&self, value: usize) -> Option<Function> {
         let Op::Map(function) = self.flow.node(value).op else { return None };
-        let is_taken = || (value..self.flow.values.len()).any(|input| self.power_taken_by(input) == Some(value));
-        Some(if function == Function::Power && is_taken() { Function::Real } else { function })
+        Some(if self.is_taken_power(value) { Function::Real } else { function })
     }
 
     fn origin(&self, value: usize) -> BoxId {

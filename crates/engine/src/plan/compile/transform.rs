@@ -55,7 +55,7 @@ impl Compiler<'_> {
     }
 
     /// The power that a forward transform works out: that of its result, or of a view of it, if nothing else reads those.
-    pub(super) fn power_taken_by(&self, mut value: usize) -> Option<usize> {
+    fn power_taken_by(&self, mut value: usize) -> Option<usize> {
         self.direction(value).filter(|direction| *direction == Direction::Forward)?;
         loop {
             [value] = self.flow.values[value].readers[..].try_into().ok()?;
@@ -67,9 +67,15 @@ impl Compiler<'_> {
         }
     }
 
+    pub(super) fn is_taken_power(&self, value: usize) -> bool {
+        matches!(self.flow.node(value).op, Op::Map(Function::Power))
+            && (value..self.flow.values.len()).any(|input| self.power_taken_by(input) == Some(value))
+    }
+
     pub(super) fn transform(&mut self, value: usize) -> Row {
         let layout = self.layout(value);
-        let mut fused = vec![value];
+        let power = self.power_taken_by(value);
+        let mut fused: Vec<_> = power.into_iter().chain([value]).collect();
         let mut input = self.flow.values[value].inputs[0];
         // Takes the input into this step if `test` allows, and gives its factor.
         let mut absorb = |test: &dyn Fn(usize) -> bool| {
@@ -106,7 +112,7 @@ impl Compiler<'_> {
         let size = &mut self.code.locals[place.local.0].size;
         *size = (*size).max(layout.slot_count() * 2 * LANES);
 
-        let kind = match (spectrum, self.power_taken_by(value)) {
+        let kind = match (spectrum, power) {
             (Some(spectrum), _) => fft::Kind::Convolve(spectrum),
             (None, Some(_)) => fft::Kind::Power,
             _ if inverse => fft::Kind::Inverse,
